@@ -1,0 +1,1 @@
+"""Screening: its rules, model, records, pages, API and jobs."""

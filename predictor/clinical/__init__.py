@@ -1,0 +1,1 @@
+"""Fields, units, the validator and the guideline rules, in plain Python."""

@@ -1,0 +1,121 @@
+"""One person's checked answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+
+from .catalogue import AGE, HBA1C, SCREENING
+from .fields import Field
+from .terms import Path
+from .text import Translate, _
+
+
+class Limit(NamedTuple):
+    """A guideline's limit in both units. They are rounded apart, so neither is converted."""
+
+    conventional: float  # mg/dL or %
+    molar: float  # mmol/L or mmol/mol
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    typed: str  # the digits as they were typed, or the choice
+    unit: str = ""
+    amount: float = 0.0  # in `unit`
+    standard: float = 0.0  # in the field's standard unit
+    doubtful: bool = False  # a glucose that may be in the other unit
+    finger_prick: bool = False
+    at: datetime | None = None  # when it was measured or answered; None until it is stored
+    inherited: bool = False
+
+    def limit(self, limit: Limit) -> float:
+        return limit.molar if self.unit.startswith("mmol") else limit.conventional
+
+    def reaches(self, limit: Limit) -> bool:
+        return self.amount >= self.limit(limit)
+
+    def display(self, field: Field, translate: Translate = _) -> str:
+        if field.choices:
+            return translate(field.choices[self.typed])
+        unit = field.unit(self.unit)
+        return self.typed if unit.parts else f"{self.typed} {translate(unit.label)}"
+
+    def to_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}
+        if self.unit:
+            stored |= {"unit": self.unit, "amount": self.amount}
+        flags = ("doubtful", "finger_prick", "inherited")
+        return stored | {flag: True for flag in flags if getattr(self, flag)}
+
+    @classmethod
+    def from_json(cls, field: Field, stored: dict[str, Any]) -> Self:
+        derived: dict[str, Any] = {"at": datetime.fromisoformat(stored["at"])}
+        if field.units:
+            derived["standard"] = field.unit(stored["unit"]).to_standard(stored["amount"])
+        return cls(**stored | derived)
+
+
+class Answers(dict[str, Value]):
+    """Values by field name. A blank or a "don't know" is absent, and is never read as "no"."""
+
+    def choice(self, name: str) -> str | None:
+        value = self.get(name)
+        return value.typed if value else None
+
+    def yes(self, name: str) -> bool:
+        return self.choice(name) == "yes"
+
+    def number(self, name: str) -> float | None:
+        value = self.get(name)
+        return value.standard if value else None
+
+    def reaches(self, name: str, limit: Limit) -> bool:
+        return name in self and self[name].reaches(limit)
+
+    def usable(self, name: str) -> Value | None:
+        """The value, unless its unit is in doubt or it is an HbA1c marked unreliable."""
+        value = self.get(name)
+        if value is None or value.doubtful or (name == HBA1C and self.yes("hba1c_unreliable")):
+            return None
+        return value
+
+    @property
+    def doubtful(self) -> bool:
+        return any(value.doubtful for value in self.values())
+
+    @property
+    def bmi(self) -> float | None:
+        height, weight = self.number("height_cm"), self.number("weight_kg")
+        # Rounded so that 64 kg at 160 cm is 25 and not 24.999…
+        return round(weight / (height / 100) ** 2, 6) if height and weight else None
+
+    @property
+    def child(self) -> bool:
+        return AGE in self and self[AGE].standard < 18
+
+    @property
+    def symptoms(self) -> int:
+        return self.yes("thirst_or_frequent_urination") + self.yes("unintended_weight_loss")
+
+    @property
+    def path(self) -> Path:
+        if self.child:
+            return Path.UNDER_18
+        if self.yes("pregnant"):
+            return Path.PREGNANT
+        return Path.KNOWN_DIABETES if self.yes("known_diabetes") else Path.SCREENING
+
+    def asks(self, field: Field) -> bool:
+        """Whether the phone form puts this question to this person."""
+        if field.female_only and self.choice("sex") != "female":
+            return False
+        if field.name == "pregnant" and AGE in self and not 10 <= self[AGE].standard < 60:
+            return False
+        return self.path in field.paths
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value.to_json() for name, value in self.items()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls({name: Value.from_json(SCREENING.by_name[name], v) for name, v in stored.items()})

@@ -1,0 +1,107 @@
+"""What the model adds to the rules' findings, and the two together as one result."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from .findings import Findings
+from .terms import Band, Basis, Confirmation, Glycaemia, Path, Severity, Urgency
+from .urgency import MODEL_RISK, urgency_of, worst_first
+
+RAISED_FROM, HIGH_FROM = 0.04, 0.15
+SMALLEST_REASON = 0.02  # log-odds: a factor that moves the odds by under 2 % is not worth naming
+COLUMNS = (
+    "path", "p_diabetes", "p_prediabetes", "risk_band", "ada_score", "glycaemia",
+    "severity", "severity_basis", "urgency", "reason_1", "reason_2", "reason_3",
+)  # fmt: skip
+
+
+def band_of(p_diabetes: float | None) -> Band | None:
+    if p_diabetes is None:
+        return None
+    return Band.HIGH if p_diabetes >= HIGH_FROM else Band.RAISED if p_diabetes >= RAISED_FROM else Band.LOW
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    factor: str
+    weight: float  # LIME's coefficient, in log-odds
+    share: float  # its part of the gap between the baseline and this person's chance
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    baseline: float  # the chance for a typical adult of this sex who answered the same questions
+    effects: tuple[Effect, ...]  # largest first
+    fit: float  # R² of the linear model on its own samples
+
+    @property
+    def reasons(self) -> list[str]:
+        return [effect.factor for effect in self.effects if effect.weight >= SMALLEST_REASON][:3]
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    severity: Severity
+    basis: Basis
+    fields: tuple[str, ...]  # the answers that set it
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    p_diabetes: float | None = None
+    p_prediabetes: float | None = None
+    grade: Grade | None = None
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    findings: Findings
+    prediction: Prediction = Prediction()  # empty until a worker has run
+
+    @property
+    def band(self) -> Band | None:
+        return band_of(self.prediction.p_diabetes)
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The model can add a reason to test. It never takes one away."""
+        if self.band in (Band.RAISED, Band.HIGH) and self.findings.glycaemia is None:
+            return worst_first((*self.findings.rules, MODEL_RISK))
+        return self.findings.rules
+
+    @property
+    def urgency(self) -> Urgency:
+        return urgency_of(self.rules)
+
+    def columns(self) -> dict[str, Any]:
+        """The result as `score` and the API give it, with None where a column does not apply."""
+        found, predicted, grade = self.findings, self.prediction, self.prediction.grade
+        reasons = predicted.explanation.reasons if predicted.explanation else []
+        values = (
+            found.path, predicted.p_diabetes, predicted.p_prediabetes, self.band, found.ada_score,
+            found.glycaemia, grade and grade.severity, grade and grade.basis, self.urgency,
+            *reasons, *[None] * (3 - len(reasons)),
+        )  # fmt: skip
+        return dict(zip(COLUMNS, values, strict=True))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        found, predicted = stored["findings"], stored["prediction"]
+        grade, explanation = predicted["grade"], predicted["explanation"]
+        findings = Findings(
+            Path(found["path"]),
+            tuple(found["rules"]),
+            found["ada_score"],
+            found["glycaemia"] and Glycaemia(found["glycaemia"]),
+            found["confirmation"] and Confirmation(found["confirmation"]),
+        )
+        if grade:
+            grade = Grade(Severity(grade["severity"]), Basis(grade["basis"]), tuple(grade["fields"]))
+        if explanation:
+            effects = tuple(Effect(**effect) for effect in explanation["effects"])
+            explanation = Explanation(explanation["baseline"], effects, explanation["fit"])
+        return cls(findings, Prediction(predicted["p_diabetes"], predicted["p_prediabetes"], grade, explanation))

@@ -1,0 +1,52 @@
+"""Why an answer was refused, or is asked about: a code with parameters, worded here once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .text import Translate, _
+
+MESSAGES = {
+    "required": _("This answer is needed."),
+    "unknown_field": _("There is no such field."),
+    "not_a_number": _("“%(value)s” is not a number. Use digits, like 72 or 72.5."),
+    "ambiguous_number": _("“%(value)s” could be %(small)s or %(large)s. Type the one that you mean."),
+    "not_two_parts": _("“%(value)s” should be a whole number of %(big)s, and under %(per)s %(small)s."),
+    "not_a_choice": _("“%(value)s” is not one of: %(choices)s."),
+    "too_low": _("%(value)s is too low for %(unit)s. It should be from %(low)s to %(high)s."),
+    "too_high": _("%(value)s is too high for %(unit)s. It should be from %(low)s to %(high)s."),
+    "too_low_for_unit": _("%(value)s is too low for %(unit)s. Did you mean %(other)s?"),
+    "too_high_for_unit": _("%(value)s is too high for %(unit)s. Did you mean %(other)s?"),
+    "units_disagree": _("%(value)s does not agree with %(other_value)s in %(other_column)s."),
+    "impossible_bmi": _("%(value)s is not possible at a height of %(height)s. Check both, and their units."),
+    "not_below_systolic": _("%(value)s should be below the systolic pressure, %(systolic)s. Are they swapped?"),
+    "female_only": _("“yes” is not possible when sex at birth is male."),
+    "not_a_date": _("“%(value)s” is not a real date. Give the day, the month and all four digits of the year."),
+    "future_date": _("%(value)s is in the future."),
+    "too_long_ago": _("%(value)s is more than 120 years ago."),
+    "age_disagrees": _("%(value)s does not agree with the date of birth, which gives %(age)s."),
+    "extra_cells": _("It has %(cells)s cells and the header has %(columns)s. Is there a stray separator?"),
+    # Possible but unlikely, so a form asks once.
+    "unusual_height": _("%(value)s is very short for an adult. Is it right?"),
+    "unusual_bmi": _("%(value)s is unusual at a height of %(height)s. Are both right?"),
+    "doubtful_unit": _("%(value)s may be in %(other)s, which would reverse the advice. Which unit is it?"),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    column: str
+    code: str
+    params: Mapping[str, object] = field(default_factory=dict)
+
+    def message(self, translate: Translate = _) -> str:
+        return translate(MESSAGES[self.code]) % self.params
+
+    def __str__(self) -> str:
+        return f"{self.column}: {self.message()}"
+
+
+class Unreadable(ValueError):
+    """One answer cannot be read. The caller knows its column and makes the `Problem`."""
+
+    def __init__(self, code: str, **params: object) -> None:
+        self.code, self.params = code, params

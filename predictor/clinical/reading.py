@@ -1,0 +1,96 @@
+"""Reads one answer as people type it."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from .answers import Value
+from .catalogue import GLUCOSES, YES_NO
+from .fields import Field, Unit
+from .problems import Unreadable
+
+BLANKS = {"", "don't know", "don’t know", "dont know", "dont_know", "unknown", "n/a", "na", "null", "?", "-"}
+YES_NO_SPELLINGS = {"y": "yes", "true": "yes", "1": "yes", "n": "no", "false": "no", "0": "no"}
+SPELLINGS = {"f": "female", "woman": "female", "m": "male", "man": "male"}
+LONGEST_ANSWER = 40
+
+PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+DECIMAL_OR_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,])\d{3}")
+GROUPED = re.compile(r"\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
+TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")
+ARABIC_MARKS = str.maketrans({"٫": ".", "٬": ","})
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().casefold() in BLANKS
+
+
+def read_number(text: str, decimal_mark: str = "") -> float:
+    """`decimal_mark` is the mark that the rest of the file uses, where that is known."""
+    digits = unicodedata.normalize("NFKC", text).translate(ARABIC_MARKS)
+    if match := DECIMAL_OR_THOUSANDS.fullmatch(digits):
+        small = float(digits.replace(",", "."))
+        if match[1] == "," and not decimal_mark:
+            raise Unreadable("ambiguous_number", value=text, small=f"{small:g}", large=round(small * 1000))
+        return small if match[1] == (decimal_mark or ".") else round(small * 1000)
+    if match := GROUPED.fullmatch(digits):
+        digits = digits.replace(match["group"], "")
+    if not PLAIN.fullmatch(digits):
+        raise Unreadable("not_a_number", value=text)
+    return float(digits.replace(",", "."))  # float() reads the digits of every script
+
+
+@lru_cache(maxsize=50_000)  # A large file repeats the same few thousand cells.
+def read_value(field: Field, unit: Unit | None, text: str, decimal_mark: str) -> Value | None:
+    if is_blank(text):
+        return None
+    text = text.strip()
+    if len(text) > LONGEST_ANSWER:
+        text = text[:LONGEST_ANSWER] + "…"
+    if unit is None:
+        return _read_choice(field, text)
+    if unit.parts:
+        text, amount = _read_two_parts(text, *unit.parts)
+    else:
+        if text.casefold().endswith(unit.label.casefold()):
+            text = text[: -len(unit.label)].strip() or text
+        amount = read_number(text, decimal_mark)
+    if not field.allows(amount, unit):
+        raise _out_of_range(field, unit, text, amount)
+    doubtful = field.name in GLUCOSES and (amount < 40 if unit.suffix == "mg_dl" else amount > 40)
+    return Value(text, unit.suffix, amount, unit.to_standard(amount), doubtful)
+
+
+def _read_choice(field: Field, text: str) -> Value:
+    word = re.sub(r"[\s-]+", "_", text.casefold())
+    if field.choices is YES_NO:
+        word = YES_NO_SPELLINGS.get(word.removesuffix(".0"), word)
+    word = SPELLINGS.get(word, word)
+    if word not in field.choices:
+        raise Unreadable("not_a_choice", value=text, choices=", ".join(field.choices))
+    return Value(word)
+
+
+def _read_two_parts(text: str, big: str, small: str, per: int) -> tuple[str, float]:
+    """The large part must be whole, because people write 5.7 for five feet seven."""
+    match = TWO_PARTS.fullmatch(text)
+    if not match or (rest := read_number(match[2] or "0")) >= per:
+        raise Unreadable("not_two_parts", value=text, big=big, small=small, per=per)
+    return f"{match[1]} {big} {match[2] or 0} {small}", int(match[1]) * per + rest
+
+
+def _out_of_range(field: Field, unit: Unit, text: str, amount: float) -> Unreadable:
+    code = "too_low" if unit.to_standard(amount) < field.possible[0] else "too_high"
+    others = [] if unit.parts else [other for other in field.units if not other.parts]
+    if likely := next((other for other in others if field.allows(amount, other)), None):
+        return Unreadable(f"{code}_for_unit", value=text, unit=unit.label, other=likely.label)
+    low, high = (_bound(unit, limit) for limit in field.possible)
+    return Unreadable(code, value=text, unit=unit.label, low=low, high=high)
+
+
+def _bound(unit: Unit, standard: float) -> str:
+    amount = max(unit.from_standard(standard), 0)
+    if unit.parts:
+        big, small, per = unit.parts
+        return f"{round(amount) // per} {big} {round(amount) % per} {small}"
+    return f"{round(amount, 1):g}"

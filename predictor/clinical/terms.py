@@ -1,0 +1,64 @@
+"""The fixed vocabulary of a result. The values are part of the API and of `score`."""
+
+from enum import StrEnum
+
+
+class Ranked(StrEnum):
+    """Members are declared from mildest to worst. Compare their `rank`, never the strings."""
+
+    @property
+    def rank(self) -> int:
+        return self._member_names_.index(self.name)
+
+
+class Path(StrEnum):
+    UNDER_18 = "under_18"
+    PREGNANT = "pregnant"
+    KNOWN_DIABETES = "known_diabetes"
+    SCREENING = "screening"
+
+
+class Urgency(Ranked):
+    NONE = "none"
+    ROUTINE = "routine"
+    SOON = "soon"
+    TODAY = "today"
+    EMERGENCY = "emergency"
+
+
+class Glycaemia(Ranked):
+    NORMAL = "normal"
+    PREDIABETES = "prediabetes_range"
+    DIABETES = "diabetes_range"
+
+
+class Confirmation(StrEnum):
+    """Whether a result in the diabetes range is enough for a clinician to diagnose on."""
+
+    NEEDED = "needed"
+    TWO_TESTS = "two_tests"
+    WITH_SYMPTOMS = "with_symptoms"
+
+
+class Band(Ranked):
+    LOW = "low"
+    RAISED = "raised"
+    HIGH = "high"
+
+
+class Severity(Ranked):
+    LOW = "low"
+    MODERATE = "moderate"
+    HIGH = "high"
+
+
+class Basis(StrEnum):
+    MEASURED = "measured"
+    PROVISIONAL = "provisional"
+
+
+class Guideline(StrEnum):
+    """Whose limits a clinic uses for prediabetes."""
+
+    ADA = "ada"
+    WHO = "who"

@@ -1,0 +1,159 @@
+"""The one validator, behind every form, the API and every file."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from .answers import Answers, Value
+from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, GLUCOSES, SCREENING, SYSTOLIC, TESTS
+from .problems import Problem, Unreadable
+from .reading import is_blank, read_value
+
+FIELDS = SCREENING.by_name
+FEMALE_ONLY = [field.name for field in SCREENING.fields if field.female_only]
+
+
+@dataclass(slots=True)
+class Checked:
+    answers: Answers = field(default_factory=Answers)  # whatever was valid, even beside problems
+    problems: list[Problem] = field(default_factory=list)
+    queries: list[Problem] = field(default_factory=list)  # possible, but a form should ask once
+
+
+def validate(
+    typed: Mapping[str, str],
+    *,
+    today: date,
+    held: Mapping[str, Value] | None = None,
+    confirmed: Collection[str] = (),
+    decimal_mark: str = "",
+) -> Checked:
+    """Check `typed`, which maps columns such as `weight_lb` to text.
+
+    `held` is what a known patient already has: it can stand in for a required answer and
+    contradict a new one, but is not returned. `confirmed` names the columns whose query a
+    person has answered with "yes, that is right".
+    """
+    checked = Checked()
+    _read_columns(typed, decimal_mark, checked)
+    answers = checked.answers
+    if not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
+        _work_out_age(born.strip(), today, checked)
+    if "finger_prick" in answers and answers.pop("finger_prick").typed == "yes":
+        # It describes these tests and no later ones, so it travels on the values themselves.
+        answers.update({name: replace(answers[name], finger_prick=True) for name in TESTS if name in answers})
+
+    whole = Answers({**held, **answers}) if held else answers
+    refused = {_field_name(problem.column) for problem in checked.problems}
+    checked.problems += [
+        Problem(field.name, "required")
+        for field in SCREENING.required
+        if field.name not in whole and field.name not in refused
+    ]
+    for problem in list(_contradictions(whole, answers)):
+        checked.problems.append(problem)
+        answers.pop(_field_name(problem.column), None)
+    for query in list(_queries(whole, answers)):
+        if query.column not in confirmed:
+            checked.queries.append(query)
+        elif (name := _field_name(query.column)) in answers:
+            answers[name] = replace(answers[name], doubtful=False)
+    return checked
+
+
+def age_on(day: date, born: date) -> int:
+    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
+
+
+def age_value(years: int) -> Value:
+    return Value(str(years), "years", years, years)
+
+
+def _field_name(column: str) -> str:
+    if column in SCREENING.columns:
+        return SCREENING.columns[column][0].name
+    return AGE if column == DATE_OF_BIRTH else column
+
+
+def _about(answers: Answers, name: str, code: str, **params: object) -> Problem:
+    field, value = FIELDS[name], answers[name]
+    column = field.column(field.unit(value.unit)) if field.units else name
+    return Problem(column, code, {"value": value.display(field), **params})
+
+
+def _read_columns(typed: Mapping[str, str], decimal_mark: str, checked: Checked) -> None:
+    answers, columns = checked.answers, SCREENING.columns
+    disputed = []
+    for column, text in typed.items():
+        if column not in columns:
+            if column != DATE_OF_BIRTH:
+                checked.problems.append(Problem(column, "unknown_field"))
+            continue
+        if not text:
+            continue
+        field, unit = columns[column]
+        try:
+            value = read_value(field, unit, text, decimal_mark)
+        except Unreadable as error:
+            checked.problems.append(Problem(column, error.code, error.params))
+            continue
+        if value is None:
+            continue
+        first = answers.setdefault(field.name, value)
+        if first is value:
+            continue
+        if abs(first.standard - value.standard) > 0.02 * max(first.standard, value.standard):
+            other = {"other_value": value.display(field), "other_column": column}
+            checked.problems.append(_about(answers, field.name, "units_disagree", **other))
+            disputed.append(field.name)
+        else:  # The catalogue's order decides, so that the order of columns does not.
+            answers[field.name] = min(first, value, key=lambda v: field.units.index(field.unit(v.unit)))
+    for name in disputed:
+        answers.pop(name, None)
+
+
+def _work_out_age(text: str, today: date, checked: Checked) -> None:
+    try:
+        born = date.fromisoformat(text)
+    except ValueError:
+        checked.problems.append(Problem(DATE_OF_BIRTH, "not_a_date", {"value": text[:40]}))
+        return
+    age = age_on(today, born)
+    if not 0 <= age <= 120:
+        code = "future_date" if born > today else "too_long_ago"
+        checked.problems.append(Problem(DATE_OF_BIRTH, code, {"value": text}))
+    elif abs(checked.answers.setdefault(AGE, age_value(age)).standard - age) > 1:
+        checked.problems.append(_about(checked.answers, AGE, "age_disagrees", age=age))
+        del checked.answers[AGE]
+
+
+def _new_adult_body(whole: Answers, new: Answers) -> bool:
+    measured = "height_cm" in new or "weight_kg" in new
+    return measured and AGE in whole and not whole.child and whole.bmi is not None
+
+
+def _bmi_problem(whole: Answers, code: str) -> Problem:
+    return _about(whole, "weight_kg", code, height=whole["height_cm"].display(FIELDS["height_cm"]))
+
+
+def _contradictions(whole: Answers, new: Answers) -> Iterator[Problem]:
+    if _new_adult_body(whole, new) and not 10 <= (whole.bmi or 0) <= 150:
+        yield _bmi_problem(whole, "impossible_bmi")
+    pressures = SYSTOLIC in whole and DIASTOLIC in whole and (SYSTOLIC in new or DIASTOLIC in new)
+    if pressures and whole[DIASTOLIC].standard >= whole[SYSTOLIC].standard:
+        yield _about(whole, DIASTOLIC, "not_below_systolic", systolic=whole[SYSTOLIC].typed)
+    if whole.choice("sex") == "male":
+        yield from (Problem(name, "female_only") for name in FEMALE_ONLY if whole.yes(name))
+
+
+def _queries(whole: Answers, new: Answers) -> Iterator[Problem]:
+    if _new_adult_body(whole, new):
+        bmi = whole.bmi or 0
+        if "height_cm" in new and whole["height_cm"].standard < 130:
+            yield _about(whole, "height_cm", "unusual_height")
+        elif 10 <= bmi < 15 or 60 < bmi <= 150:
+            yield _bmi_problem(whole, "unusual_bmi")
+    for name in GLUCOSES:
+        if name in new and new[name].doubtful:
+            other = next(unit for unit in FIELDS[name].units if unit.suffix != new[name].unit)
+            yield _about(new, name, "doubtful_unit", other=other.label)

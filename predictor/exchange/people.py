@@ -1,0 +1,65 @@
+"""Reads a file of people: every row goes through the one validator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.problems import Problem
+from predictor.clinical.validator import Checked, validate
+
+from .conventions import DateOrder, decimal_mark, iso_dates
+from .headers import ID, header_score, read_header
+from .sheets import Row, UnreadableFile, read_rows
+
+MOST_ROWS = 500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: str
+    checked: Checked
+
+
+class PeopleFile:
+    """Opening it raises `UnreadableFile` or succeeds. After that, only single rows can be refused."""
+
+    def __init__(self, path: Path, today: date, date_order: DateOrder | None = None) -> None:
+        rows = read_rows(path, header_score)
+        headings = next(rows)
+        self.header = read_header(headings)
+        self._today = today
+        filled = (row for row in rows if "".join(row).strip() and row != headings)
+        cells: dict[str, str] = {}  # one copy of each distinct cell keeps a large file small
+        self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, MOST_ROWS + 1)]
+        if len(self._rows) > MOST_ROWS:
+            raise UnreadableFile(f"It has more than {MOST_ROWS:,} rows. Split it.")
+        for row in self._rows:
+            row += [""] * (self.header.width - len(row))
+
+        numeric = [column for column, (_, unit) in SCREENING.columns.items() if unit]
+        self._mark = decimal_mark(text for column in numeric for text in self._distinct(column))
+        self._dates = iso_dates(self._distinct(DATE_OF_BIRTH), date_order, today)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Person]:
+        return (self._person(number, row) for number, row in enumerate(self._rows, 1))
+
+    def _distinct(self, column: str) -> set[str]:
+        position = self.header.positions.get(column)
+        return set() if position is None else {row[position] for row in self._rows}
+
+    def _person(self, number: int, row: Row) -> Person:
+        typed = {column: row[position] for column, position in self.header.positions.items()}
+        row_id = typed.pop(ID, "").strip() or str(number)
+        if DATE_OF_BIRTH in typed:
+            typed[DATE_OF_BIRTH] = self._dates[typed[DATE_OF_BIRTH]]
+        checked = validate(typed, today=self._today, decimal_mark=self._mark)
+        if "".join(row[self.header.width :]).strip():
+            sizes = {"cells": len(row), "columns": self.header.width}
+            checked.problems.insert(0, Problem("row", "extra_cells", sizes))
+        return Person(row_id, checked)

@@ -1,0 +1,99 @@
+"""Turns a CSV or Excel file into rows of text."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from datetime import date, datetime
+from pathlib import Path
+
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
+MOST_BYTES = 100_000_000
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+SEPARATORS = ",;\t|"
+LINES_ABOVE_HEADER = 50
+
+Row = list[str]
+
+
+class UnreadableFile(Exception):
+    """The whole file cannot be used. The message says why, and what to do."""
+
+
+def read_rows(path: Path, header_score: Callable[[Row], int]) -> Iterator[Row]:
+    """The header, then each row under it.
+
+    The header is the early row with the best `header_score`. Looking for it also settles the
+    separator or the sheet, which a title above the header would hide from a sniffer.
+    """
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise UnreadableFile(f"It is over the limit of {MOST_BYTES // 1_000_000} MB. Split it.")
+        ways = _sheets(path) if path.suffix.lower() in WORKBOOKS else _separators(path)
+        candidates = (
+            (header_score(row), way, line)
+            for way in ways
+            for line, row in zip(range(LINES_ABOVE_HEADER), way(), strict=False)
+        )
+        score, way, line = max(candidates, key=lambda found: found[0], default=(0, ways[0], 0))
+        if not score:
+            raise UnreadableFile("It has no header row with names such as age_years, sex and height_cm.")
+        for number, row in enumerate(way()):
+            if number >= line:
+                yield row
+    except OSError as error:
+        raise UnreadableFile(f"{error.strerror}.") from error
+    except (CalamineError, csv.Error) as error:
+        raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
+
+
+def _separators(path: Path) -> list[Callable[[], Iterator[Row]]]:
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None:
+        raise UnreadableFile("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
+    text = str(decoded)
+
+    def split_by(separator: str) -> Callable[[], Iterator[Row]]:
+        return lambda: _split(text, separator)
+
+    return [split_by(separator) for separator in SEPARATORS]
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    line = 0
+    for row in reader:
+        # A cell may hold a line break, but one that holds whole rows has swallowed people.
+        if reader.line_num > line + 1 and any(cell.count(separator) >= 4 and "\n" in cell for cell in row):
+            _refuse_open_quote(text, separator, line + 1)
+        line = reader.line_num
+        yield row
+
+
+def _refuse_open_quote(text: str, separator: str, line: int) -> None:
+    rest = io.StringIO(text, newline="").readlines()[line - 1 :]
+    try:
+        next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise UnreadableFile(f"Line {line} opens a quotation mark that is not closed.") from error
+
+
+def _sheets(path: Path) -> list[Callable[[], Iterator[Row]]]:
+    workbook = CalamineWorkbook.from_path(path)
+
+    def cells_of(name: str) -> Callable[[], Iterator[Row]]:
+        sheet = workbook.get_sheet_by_name(name)
+        return lambda: ([_as_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
+
+    return [cells_of(name) for name in workbook.sheet_names]
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = f"{cell:.15g}"
+        # A number cell is never "1.200" for 1200, whatever the text cells around it do.
+        return text + "0" if len(text.partition(".")[2]) == 3 else text
+    if isinstance(cell, datetime):
+        cell = cell.date()
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
