@@ -1,0 +1,1 @@
+"""Data sets, the network, severity and explanations. Nothing here knows Django."""

@@ -1,0 +1,53 @@
+"""People with blood tests, to learn from or to measure a model on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import FASTING, HBA1C
+from predictor.clinical.glycaemia import worst_range
+from predictor.clinical.terms import Glycaemia, Guideline, Path
+
+from .table import Floats, Table, tabulate
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    answers: Answers
+    cycle: int = 0  # the survey cycle's first year
+    albuminuria: float = math.nan  # These two are yardsticks for severity, and never inputs.
+    retinopathy: float = math.nan
+
+    @property
+    def label(self) -> Glycaemia | None:
+        return worst_range(self.answers, (HBA1C, FASTING), Guideline.ADA)
+
+    @property
+    def has_diabetes(self) -> bool:
+        path = self.answers.path
+        return path is Path.KNOWN_DIABETES or (path is Path.SCREENING and self.label is Glycaemia.DIABETES)
+
+
+class Cohort:
+    """The subjects whom the risk model is for: on the screening path, with a usable test."""
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        # A survey measures everyone's HbA1c, so the few without one are left out.
+        self.subjects = [
+            subject
+            for subject in subjects
+            if subject.answers.path is Path.SCREENING and subject.label
+            if not subject.cycle or HBA1C in subject.answers
+        ]
+        labels = [subject.label for subject in self.subjects]
+        self.table: Table = tabulate([subject.answers for subject in self.subjects])
+        self.cycle: Floats = np.array([subject.cycle for subject in self.subjects], dtype=float)
+        self.diabetes = np.array([label is Glycaemia.DIABETES for label in labels], dtype=bool)
+        self.prediabetes = np.array([label is Glycaemia.PREDIABETES for label in labels], dtype=bool)
+        self.both_tests = ~np.isnan(self.table[HBA1C] + self.table[FASTING])
+
+    def __len__(self) -> int:
+        return len(self.subjects)

@@ -1,0 +1,90 @@
+"""LIME over whole factors: each sample keeps this person's answers to a factor, or swaps in typical ones.
+
+Swapping whole factors keeps every sample a possible person. The fit is in log-odds.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from lime.lime_base import LimeBase
+from scipy.special import expit
+from scipy.stats import qmc
+
+from predictor.clinical.factors import FACTORS
+from predictor.clinical.outcome import Effect, Explanation
+
+from .risk import RiskModel
+from .table import Floats, Table
+
+SAMPLES = 256
+# The person and the wholly typical person weigh so much that the fit passes through both.
+# That is what makes the baseline and the bars add up to the stated chance.
+ANCHOR_WEIGHT = 1e5
+FACTOR_OF = {field.name: factor for factor, fields in FACTORS.items() for field in fields}
+
+
+class LeastSquares:
+    """The regressor that `LimeBase` fits. scikit-learn's spends longer checking its input than fitting."""
+
+    def fit(self, masks: Floats, logits: Floats, sample_weight: Floats) -> None:
+        design = np.column_stack([masks, np.ones(len(masks))])
+        weighted = design.T * sample_weight
+        *self.coef_, self.intercept_ = np.linalg.solve(weighted @ design, weighted @ logits)
+
+    def predict(self, masks: Floats) -> Floats:
+        return masks @ self.coef_ + self.intercept_
+
+    def score(self, masks: Floats, logits: Floats, sample_weight: Floats) -> float:
+        """R² with every sample counted once, since the anchors' weight would flatter it."""
+        spread = np.var(logits)
+        return float(1 - np.mean((logits - self.predict(masks)) ** 2) / spread) if spread > 1e-12 else 1.0
+
+
+LIME = LimeBase(kernel_fn=lambda swapped: np.where((swapped == 0) | (swapped == 1), ANCHOR_WEIGHT, 1.0))
+
+
+def explain(model: RiskModel, table: Table, typical: dict[str, Floats]) -> Iterator[Explanation]:
+    """`typical` holds each field's usual value by sex. The same answers always give the same explanation."""
+    for row, sex in enumerate(table["sex"].astype(int)):
+        person = {name: table[name][row] for name in ("sex", *FACTOR_OF)}
+        # A blank stays blank in every sample, so it is never a reason.
+        swaps = {
+            name: usual
+            for name in FACTOR_OF
+            if not np.isnan(person[name] + (usual := typical[name][sex])) and usual != person[name]
+        }
+        yield _explain_one(model, person, swaps)
+
+
+def _explain_one(model: RiskModel, person: dict[str, float], swaps: dict[str, float]) -> Explanation:
+    factors = list(dict.fromkeys(FACTOR_OF[name] for name in swaps))
+    keep = _masks(len(factors))
+    samples = {name: np.full(len(keep), value) for name, value in person.items()}
+    for name, usual in swaps.items():
+        samples[name][keep[:, factors.index(FACTOR_OF[name])] == 0] = usual
+    logits = model.logits(samples)
+    own, baseline = logits[0, 0], logits[-1, 0]
+    if not factors:
+        return Explanation(round(float(expit(own)), 5), (), 1.0)
+
+    _, weights, fit, _ = LIME.explain_instance_with_data(
+        keep, logits, 1 - keep.mean(axis=1), 0, len(factors), "none", LeastSquares()
+    )
+    gap = own - baseline
+    chance_per_logit = (expit(own) - expit(baseline)) / gap if abs(gap) > 1e-6 else expit(own) * expit(-own)
+    effects = tuple(
+        Effect(factors[column], round(float(weight), 4), round(float(weight * chance_per_logit), 5))
+        for column, weight in weights
+    )
+    return Explanation(round(float(expit(baseline)), 5), effects, round(fit, 4))
+
+
+@cache
+def _masks(factors: int) -> Floats:
+    """[samples, factors], 1 to keep. The first keeps everything and the last nothing."""
+    if 2**factors <= SAMPLES:
+        return ((np.arange(2**factors)[::-1, None] >> np.arange(factors)) & 1).astype(float)
+    half = (qmc.Sobol(factors, seed=0).random(SAMPLES // 2) < 0.5).astype(float)
+    half = half != half[0]  # still balanced, and now the first is all zero
+    return np.concatenate([~half, half[::-1]]).astype(float)

@@ -1,0 +1,83 @@
+"""Reads NHANES, from the US National Center for Health Statistics, into the catalogue's fields."""
+
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from predictor.clinical.catalogue import POUND, SCREENING
+from predictor.clinical.validator import validate
+
+from .cohort import Subject
+from .nhanes_files import CYCLES, files_of
+
+YES_NO = {1: "yes", 2: "no"}  # 7 and 9 are "refused" and "don't know"
+ETHNICITY = {1: "hispanic", 2: "hispanic", 3: "white", 4: "black", 6: "asian", 7: "other"}
+HEALTH = {1: "excellent", 2: "very_good", 3: "good", 4: "fair", 5: "poor"}
+AS_PUBLISHED = {
+    "RIDAGEYR": "age_years", "BMXHT": "height_cm", "BMXWT": "weight_kg", "BMXWAIST": "waist_cm",
+    "BPXPLS": "pulse_bpm", "LBXTC": "total_cholesterol_mg_dl", "LBDHDD": "hdl_mg_dl",
+    "LBXSTR": "triglycerides_mg_dl", "LBXSATSI": "alt_u_l", "LBXSASSI": "ast_u_l", "LBXSGTSI": "ggt_u_l",
+    "LBXSCR": "creatinine_mg_dl", "LBXSUA": "uric_acid_mg_dl", "LBXGH": "hba1c_percent",
+    "LBXGLT": "ogtt_2h_mg_dl",
+}  # fmt: skip
+
+
+def load(folder: Path, cycles: Iterable[int]) -> list[Subject]:
+    """Examined adults from 20, with a height and a weight. Their values pass the validator like anyone's."""
+    subjects = []
+    for year in cycles:
+        table = read_cycle(folder, year)
+        columns = [column for column in table if column in SCREENING.columns]
+        texts = table[columns].astype(object).map(_as_text).to_numpy()
+        for row, albuminuria, retinopathy in zip(texts, table["albuminuria"], table["retinopathy"], strict=True):
+            answers = validate(dict(zip(map(str, columns), row, strict=True)), today=date(year, 1, 1)).answers
+            if answers.bmi:
+                subjects.append(Subject(answers, year, albuminuria, retinopathy))
+    return subjects
+
+
+def read_cycle(folder: Path, year: int) -> pd.DataFrame:
+    demographics, *others = (file.read(folder) for file in files_of(year))
+    raw = demographics.join(others)
+    raw = raw[(raw.RIDSTATR == 2) & (raw.RIDAGEYR >= 20) & raw.BMXHT.notna() & raw.BMXWT.notna()]
+    female = raw.RIAGENDR == 2
+    treated = (raw[["DIQ010", "DIQ050", "DIQ070"]] == 1).any(axis=1)
+    # In the morning the chemistry panel is the same draw as the fasting glucose, which is the label.
+    not_fasting = raw.PHDSESN.isin([1, 2]) & raw.LBXGLU.isna()
+    albumin_ratio = 100 * raw.URXUMA / raw.URXUCR
+    table = raw.reindex(columns=list(AS_PUBLISHED)).rename(columns=AS_PUBLISHED).assign(
+        sex=raw.RIAGENDR.map({1: "male", 2: "female"}),
+        # Before 2011 code 5 mixes Asian with other, and stays blank.
+        ethnicity=raw.RIDRETH3.fillna(raw.RIDRETH1).map(ETHNICITY),
+        highest_weight_kg=(raw.WHD140.where(raw.WHD140 < 7777) * POUND).round(1),
+        known_diabetes=treated.map({True: "yes", False: "no"}),
+        pregnant=raw.RIDEXPRG.map(YES_NO),
+        family_diabetes=raw.MCQ300C.map(YES_NO),
+        high_blood_pressure=raw.BPQ020.map(YES_NO),
+        high_cholesterol=raw.BPQ080.map(YES_NO),
+        heart_disease_or_stroke=_any_yes(raw.filter(like="MCQ160")),
+        prediabetes_history=raw.DIQ160.map(YES_NO).astype(object).mask(raw.DIQ010 == 3, "yes"),
+        # Asked from 2007. Counting "never pregnant" as no before then would make a blank mean "has children".
+        gestational_diabetes=raw.RHQ162.mask((raw.RHQ131 == 2) & (year >= 2007), 2).map(YES_NO).where(female),
+        active=_any_yes(raw[["PAQ650", "PAQ665"]].replace(3, 2)),  # 3 is "unable to"
+        smoking=raw.SMQ040.mask(raw.SMQ020 == 2, 0).map({0: "never", 1: "current", 2: "current", 3: "former"}),
+        general_health=raw.HUQ010.map(HEALTH),
+        systolic_mmhg=raw.filter(like="BPXSY").mean(axis=1).round(),
+        diastolic_mmhg=raw.filter(like="BPXDI").replace(0, float("nan")).mean(axis=1).round(),
+        fasting_glucose_mg_dl=raw.LBXGLU.where(raw.WTSAF2YR > 0),
+        random_glucose_mg_dl=raw.LBXSGL.where(not_fasting),
+        albuminuria=(albumin_ratio >= 30).astype(float).where(albumin_ratio.notna()),
+        retinopathy=raw.DIQ080.map({1: 1.0, 2: 0.0}),
+    )  # fmt: skip
+    return table.rename(index=lambda number: f"{CYCLES[year]}{number:.0f}")
+
+
+def _any_yes(answers: pd.DataFrame) -> pd.Series:
+    settled = (answers == 1).any(axis=1) | (answers == 2).all(axis=1)
+    return (answers == 1).any(axis=1).map({True: "yes", False: "no"}).where(settled)
+
+
+def _as_text(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else "" if pd.isna(cell) else f"{cell:g}"

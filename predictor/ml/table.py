@@ -1,0 +1,49 @@
+"""Answers as columns of numbers: standard units, a choice as its position, and NaN for a blank."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import HBA1C, ON_THE_PHONE, RANDOM, SCREENING
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Table = dict[str, Floats]
+
+YES, NO = 0, 1
+MODEL_FIELDS = [field for field in SCREENING.fields if field.factor or field.name == "sex"]
+VITALS_AND_LABS = [f.name for f in MODEL_FIELDS if f not in ON_THE_PHONE and f.name != RANDOM]
+# What a model file was fitted to. A file whose choices differ from the catalogue's is refused.
+SIGNATURE = {field.name: list(field.choices) for field in MODEL_FIELDS}
+
+_COLUMNS = {
+    field.name: (column, {choice: position for position, choice in enumerate(field.choices)})
+    for column, field in enumerate(SCREENING.fields)
+}
+
+
+def tabulate(people: Sequence[Answers]) -> Table:
+    """A value that is not usable is a blank."""
+    rows = []
+    for answers in people:
+        row = [np.nan] * len(_COLUMNS)
+        for name, value in answers.items():
+            if not value.doubtful and (name != HBA1C or answers.usable(name)):
+                column, choices = _COLUMNS[name]
+                row[column] = choices[value.typed] if choices else value.standard
+        rows.append(row)
+    return dict(zip(_COLUMNS, np.array(rows, dtype=float).reshape(-1, len(_COLUMNS)).T, strict=True))
+
+
+def take(table: Table, rows: Flags | slice) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def without(table: Table, names: Iterable[str]) -> Table:
+    return table | {name: np.full_like(table[name], np.nan) for name in names}
+
+
+def size(table: Table) -> int:
+    return len(table["sex"])

@@ -1,0 +1,80 @@
+"""Trains a whole model: once on most of the data to measure it honestly, then again on all of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
+
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.terms import Basis
+
+from .clustering import fit_grader
+from .cohort import Cohort, Subject
+from .evaluation import evaluate
+from .fitting import Progress, fit_risk
+from .model import SHIPPED, Model
+from .nhanes_files import DataError
+from .seen import remember
+from .table import MODEL_FIELDS, Floats, Table
+
+RECIPE = "cgru"
+FEWEST_OF_EACH = 50
+
+
+def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progress) -> Model:
+    cohort = Cohort(subjects)
+    cases = int(cohort.diabetes.sum())
+    if min(cases, len(cohort) - cases) < FEWEST_OF_EACH:
+        raise DataError(
+            f"Training needs at least {FEWEST_OF_EACH} undiagnosed adults with an HbA1c or fasting glucose in the "
+            f"diabetes range, and as many below it. This data has {cases:,} and {len(cohort) - cases:,}."
+        )
+    kept, held_out, which = _split(subjects, seed)
+    first = fit(kept, seed, lambda done: progress(0.45 * done))
+    figures = {"on": which, **evaluate(first, held_out)}
+    model = fit(subjects, seed, lambda done: progress(0.45 + 0.55 * done))
+    trained_on = {"source": source, "people": len(cohort), "cases": cases}
+    return replace(model, about=model.about | {"trained_on": trained_on, "held_out": figures})
+
+
+def fit(subjects: Sequence[Subject], seed: int, progress: Progress) -> Model:
+    cohort = Cohort(subjects)
+    # Choosing descriptors needs complications to rank them by, which only NHANES has.
+    fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis, seed))}
+    refitted = len(fitted) == len(Basis)
+    graders = fitted if refitted else Model.from_bytes(SHIPPED.read_bytes()).graders
+    about = {"questionnaire": SCREENING.name, "recipe": RECIPE, "seed": seed, "severity_refitted": refitted}
+    typical = _typical(cohort.table)
+    return Model(fit_risk(cohort, seed, progress), graders, typical, remember(cohort.subjects), about)
+
+
+def _split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[Subject], str]:
+    """Hold out the latest quarter of the survey cycles, or else a fifth of the people."""
+    cycles = sorted({subject.cycle for subject in subjects})
+    if len(cycles) > 1:
+        first = cycles[-max(1, len(cycles) // 4)]
+        held, which = np.array([s.cycle >= first for s in subjects]), f"NHANES {first}-{cycles[-1] + 1}"
+    else:
+        # Repeated rows stay on one side.
+        groups = [" ".join(sorted(f"{name}={v.typed}" for name, v in s.answers.items())) for s in subjects]
+        cases = [s.has_diabetes and not s.answers.yes("known_diabetes") for s in subjects]
+        fold = next(StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(groups, cases, groups))[1]
+        held, which = np.isin(np.arange(len(subjects)), fold), "a random fifth of the rows"
+    sides = [[s for s, out in zip(subjects, held, strict=True) if out == side] for side in (False, True)]
+    return sides[0], sides[1], which
+
+
+def _typical(table: Table) -> dict[str, Floats]:
+    """By sex: the median of a measurement and the commonest choice."""
+
+    def usual(values: Floats, is_choice: bool) -> float:
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return np.nan
+        return float(np.bincount(values.astype(int)).argmax() if is_choice else np.median(values))
+
+    return {
+        field.name: np.array([usual(table[field.name][table["sex"] == sex], bool(field.choices)) for sex in (0, 1)])
+        for field in MODEL_FIELDS
+    }
