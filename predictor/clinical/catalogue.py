@@ -20,9 +20,7 @@ def yes_no(stem: str, label: str, topic: Topic, question: str = "", **more: Any)
     return Field(stem, label, topic, question, choices=YES_NO, **more)
 
 
-def measured(
-    stem: str, label: str, topic: Topic, possible: tuple[float, float], *units: Unit, **more: Any
-) -> Field:
+def measured(stem: str, label: str, topic: Topic, possible: tuple[float, float], *units: Unit, **more: Any) -> Field:
     return Field(stem, label, topic, units=units, possible=possible, **{"holds": QUARTER} | more)
 
 

@@ -62,3 +62,7 @@ class Guideline(StrEnum):
 
     ADA = "ada"
     WHO = "who"
+
+
+# What a model is measured with, by the names that its stored figures use.
+TIERS = {"phone": "Phone answers", "labs": "With vitals and labs", "random_glucose": "With a random glucose"}

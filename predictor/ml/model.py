@@ -8,9 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
-import torch
 from safetensors import SafetensorError
-from threadpoolctl import threadpool_limits
 
 from predictor.clinical import terms
 from predictor.clinical.answers import Answers
@@ -31,12 +29,6 @@ STEPS = ["normal_quantiles", "cgru", "platt", "random_glucose_update"]
 
 class ModelError(Exception):
     """A file is not a model that this version can use."""
-
-
-def use_one_thread() -> None:
-    """The network is too small to gain from threads, and one thread makes training repeatable."""
-    torch.set_num_threads(1)
-    threadpool_limits(1)
 
 
 def read_metadata(content: bytes) -> dict[str, Any]:

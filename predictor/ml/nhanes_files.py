@@ -5,7 +5,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
@@ -52,7 +52,13 @@ TOPICS = {
 }
 # fmt: on
 NAMES_BEFORE_2005 = {
-    "TCHOL": "L13", "HDL": "L13", "BIOPRO": "L40", "FASTQX": "PH", "GHB": "L10", "GLU": "L10AM", "ALB_CR": "L16",
+    "TCHOL": "L13",
+    "HDL": "L13",
+    "BIOPRO": "L40",
+    "FASTQX": "PH",
+    "GHB": "L10",
+    "GLU": "L10AM",
+    "ALB_CR": "L16",
 }  # fmt: skip
 
 
@@ -103,6 +109,10 @@ def cycles_in(years: str) -> list[int]:
     if first not in CYCLES or last - 1 not in CYCLES or last < first:
         raise DataError(f"“{years}” is not a span of two-year survey cycles within 2001-2016, such as 2001-2012.")
     return list(range(first, last, 2))
+
+
+def describe(cycles: Sequence[int]) -> str:
+    return f"NHANES {cycles[0]}-{cycles[-1] + 1}"
 
 
 def files_of(year: int) -> list[SurveyFile]:

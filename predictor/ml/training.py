@@ -14,7 +14,7 @@ from .cohort import Cohort, Subject
 from .evaluation import evaluate
 from .fitting import Progress, fit_risk
 from .model import SHIPPED, Model
-from .nhanes_files import DataError
+from .nhanes_files import DataError, describe
 from .seen import remember
 from .table import MODEL_FIELDS, Floats, Table
 
@@ -53,8 +53,8 @@ def _split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[
     """Hold out the latest quarter of the survey cycles, or else a fifth of the people."""
     cycles = sorted({subject.cycle for subject in subjects})
     if len(cycles) > 1:
-        first = cycles[-max(1, len(cycles) // 4)]
-        held, which = np.array([s.cycle >= first for s in subjects]), f"NHANES {first}-{cycles[-1] + 1}"
+        latest = cycles[-max(1, len(cycles) // 4) :]
+        held, which = np.array([subject.cycle in latest for subject in subjects]), describe(latest)
     else:
         # Repeated rows stay on one side.
         groups = [" ".join(sorted(f"{name}={v.typed}" for name, v in s.answers.items())) for s in subjects]

@@ -1,0 +1,46 @@
+"""The Celery app. A job's row in the database is the truth, and a message is only a nudge."""
+
+import logging
+import threading
+from functools import cache
+
+from celery import Celery
+from django.conf import settings
+
+from . import home
+
+SCORING, TRAINING = "scoring", "training"  # each names a queue and the one task that drains it
+
+app = Celery("diabetesapp", fixups=[])
+app.conf.update(
+    broker_url=settings.REDIS_URL or f"sqla+sqlite:///{home.folder() / home.BROKER}",
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_ignore_result=True,
+    task_default_queue=SCORING,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+)
+logger = logging.getLogger(__name__)
+
+
+def nudge(queue: str) -> None:
+    """Tell a worker that something waits. It returns at once, even when the broker is down or hung."""
+    _wanted(queue).set()
+
+
+@cache
+def _wanted(queue: str) -> threading.Event:
+    wanted = threading.Event()
+    threading.Thread(target=_send_when, args=(wanted, queue), daemon=True, name=f"nudge-{queue}").start()
+    return wanted
+
+
+def _send_when(wanted: threading.Event, queue: str) -> None:
+    while wanted.wait():
+        wanted.clear()
+        try:
+            app.send_task(queue, queue=queue, retry=False, ignore_result=True)
+        except Exception as error:
+            logger.warning("The broker took no message (%s). A sweep will find the job.", type(error).__name__)

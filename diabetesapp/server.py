@@ -1,0 +1,58 @@
+"""The web server."""
+
+import errno
+import ipaddress
+import os
+import signal
+import socket
+import warnings
+
+import waitress
+from django.conf import settings
+from django.core.management import CommandError
+from django.core.wsgi import get_wsgi_application
+
+LOOPBACK, PORT = "127.0.0.1", 8000
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port first, so that a busy one is reported before anything else starts."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OverflowError:
+        raise CommandError(f"{port} is not a port. Choose one from 1 to 65535.") from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(f"Port {port} is in use. Stop what is using it, or choose another port.") from None
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def address(listener: socket.socket, host: str = "") -> str:
+    bound, port = listener.getsockname()[:2]
+    return settings.PUBLIC_URL or f"http://{host or (f'[{bound}]' if ':' in bound else bound)}:{port}"
+
+
+def stop_on_signals() -> None:
+    """Make a request to stop unwind the stack, as Ctrl-C does."""
+    for stop in (signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else [])):
+        if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup still works
+            signal.signal(stop, signal.default_int_handler)
+
+
+def serve(listener: socket.socket) -> None:
+    """Returns when it is asked to stop."""
+    warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise's finders need no STATIC_ROOT
+    proxied = bool(settings.PUBLIC_URL)
+    waitress.serve(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=4,
+        ident="diabetesapp",
+        url_scheme="https" if proxied else "http",
+        clear_untrusted_proxy_headers=not proxied,
+        max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+    )

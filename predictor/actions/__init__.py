@@ -1,0 +1,1 @@
+"""Every write, with its audit row, in one transaction."""

@@ -1,0 +1,44 @@
+"""Claims and leases. The database decides who owns a job."""
+
+import uuid
+from typing import Any, TypeVar
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from predictor.models import Job, Status
+
+J = TypeVar("J", bound=Job)
+
+
+def claim(kind: type[J], most: int) -> QuerySet[J] | None:
+    """Take the oldest waiting jobs. None when nothing waits.
+
+    A job that has been tried before comes last and alone, so that it cannot hold up or bring down others.
+    """
+    jobs = kind._default_manager
+    waiting = jobs.filter(status=Status.QUEUED).order_by("created_at").values_list("pk", flat=True)
+    if not (wanted := list(waiting.filter(attempts=0)[:most]) or list(waiting[:1])):
+        return None
+    mine = uuid.uuid4()
+    # Two workers may want the same rows. The condition lets only one of them have each.
+    jobs.filter(pk__in=wanted, status=Status.QUEUED).update(
+        status=Status.RUNNING, claim=mine, attempts=F("attempts") + 1, lease_until=timezone.now() + kind.LEASE
+    )
+    return jobs.filter(pk__in=wanted, claim=mine)
+
+
+def update(job: Job, **changes: Any) -> bool:
+    """Change a job and renew its lease. False, with nothing changed, if it now belongs to someone else."""
+    now = timezone.now()
+    finished = now if changes.get("status") in (Status.DONE, Status.FAILED) else None
+    still_mine = type(job)._default_manager.filter(pk=job.pk, claim=job.claim, status=Status.RUNNING)
+    return bool(still_mine.update(lease_until=now + job.LEASE, finished_at=finished, **changes))
+
+
+def after_failure(job: Job) -> Status:
+    return Status.FAILED if job.attempts >= job.MOST_ATTEMPTS else Status.QUEUED
+
+
+def abandoned(kind: type[J]) -> QuerySet[J]:
+    return kind._default_manager.filter(status=Status.RUNNING, lease_until__lt=timezone.now())

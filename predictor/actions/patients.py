@@ -1,0 +1,51 @@
+from django.db import transaction
+
+from predictor.clinical.follow_up import Step, next_step
+from predictor.clinical.outcome import Outcome, Prediction
+from predictor.clinical.terms import Path, Urgency
+from predictor.models import Assessment, Patient, User
+from predictor.models.patients import fold
+
+from .audit import audit
+
+
+def lock(patient_id: object) -> Patient:
+    """Writes for one patient take turns. Every one of them takes this lock first."""
+    return Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=str(patient_id))
+
+
+def refresh(patient: Patient) -> None:
+    """Bring the columns that lists read into line with the patient's assessments."""
+    born = patient.date_of_birth.isoformat() if patient.date_of_birth else ""
+    patient.search_text = fold(f"{patient.name} {patient.phone.replace(' ', '')} {born} {patient.record_number}")
+    unseen = patient.standing().filter(number__gt=patient.acknowledged_through, alert_rank__gte=Urgency.TODAY.rank)
+    patient.alert_rank = max(unseen.values_list("alert_rank", flat=True), default=0)
+    if latest := patient.standing().select_related("result").defer("result__chart").last():
+        _copy_from(latest, patient)
+    else:
+        patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0
+        patient.p_diabetes = patient.assessed_at = None
+        patient.top_rule = patient.path = patient.severity = patient.severity_basis = patient.scoring = ""
+    patient.save()
+
+
+def _copy_from(latest: Assessment, patient: Patient) -> None:
+    outcome = latest.result.outcome
+    if latest.result.is_open and outcome.findings.path is Path.SCREENING:
+        # Until the new chance is in, the last one keeps their place on the list.
+        outcome = Outcome(outcome.findings, Prediction(p_diabetes=patient.p_diabetes))
+    grade = outcome.prediction.grade
+    patient.step, patient.due = next_step(latest.answers, outcome, patient.clinic.local(latest.created_at).date())
+    patient.urgency_rank, patient.top_rule = outcome.urgency.rank, next(iter(outcome.rules), "")
+    patient.path, patient.p_diabetes = outcome.findings.path, outcome.prediction.p_diabetes
+    patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")
+    patient.scoring, patient.assessed_at = latest.result.status, latest.created_at
+
+
+@transaction.atomic
+def acknowledge(*, seen: Assessment, by: User) -> None:
+    """It covers the assessment that was on the screen and those before it, but none that came since."""
+    patient = lock(seen.patient_id)
+    patient.acknowledged_through = max(patient.acknowledged_through, seen.number)
+    refresh(patient)
+    audit(by, "acknowledged an urgent result", seen)

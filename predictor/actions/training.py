@@ -1,0 +1,60 @@
+import hashlib
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from diabetesapp.celery import TRAINING, nudge
+from predictor.clinical.catalogue import SCREENING
+from predictor.models import Status, TrainedModel, TrainingRun, User
+
+from . import jobs
+from .audit import audit
+
+
+def start(*, by: User) -> None:
+    """While a run is open, asking again starts nothing."""
+    with suppress(IntegrityError), transaction.atomic():
+        # The shipped model has seed 0, and the same seed on the same data would only repeat it.
+        seed = TrainingRun.objects.count() + 1
+        run = TrainingRun.objects.create(questionnaire=SCREENING.name, recipe="cgru", seed=seed, requested_by=by)
+        audit(by, "started a training run", run)
+        transaction.on_commit(partial(nudge, TRAINING))
+
+
+@transaction.atomic
+def store_model(*, content: bytes, metadata: dict[str, Any], shipped: bool = False) -> TrainedModel:
+    """As a candidate. The shipped model alone is activated, and only where no model is active yet."""
+    questionnaire, recipe = metadata["about"]["questionnaire"], metadata["about"]["recipe"]
+    first = shipped and not TrainedModel.objects.filter(questionnaire=questionnaire, active=True).exists()
+    model, created = TrainedModel.objects.get_or_create(
+        sha256=hashlib.sha256(content).hexdigest(),
+        defaults={
+            "questionnaire": questionnaire,
+            "recipe": recipe,
+            "file": content,
+            "metadata": metadata,
+            "shipped": shipped,
+        },
+    )
+    if created:
+        audit(None, "stored a model", model)
+    if first:
+        TrainedModel.objects.filter(pk=model.pk).update(active=True)
+        audit(None, "activated the shipped model", model)
+    return model
+
+
+@transaction.atomic
+def finish(*, run: TrainingRun, content: bytes, metadata: dict[str, Any]) -> None:
+    if jobs.update(run):
+        jobs.update(run, status=Status.DONE, progress=1, model=store_model(content=content, metadata=metadata))
+        audit(None, "finished a training run", run)
+
+
+@transaction.atomic
+def fail(*, run: TrainingRun, error: str, retry: bool = False) -> None:
+    status = jobs.after_failure(run) if retry else Status.FAILED
+    if jobs.update(run, status=status, error=error if status == Status.FAILED else "", progress=0, stage=""):
+        audit(None, "failed a training run" if status == Status.FAILED else "requeued a training run", run)

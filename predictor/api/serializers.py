@@ -1,0 +1,140 @@
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import DATE_OF_BIRTH, QUESTIONNAIRES, SCREENING
+from predictor.clinical.factors import describe
+from predictor.clinical.reading import is_blank
+from predictor.clinical.validator import validate
+from predictor.forms.identity import validate_phone
+from predictor.models import Assessment, Clinic, Patient, Status, User
+
+MOST_ANSWERS = 200
+
+
+class NewPatient(serializers.Serializer):
+    name = serializers.CharField(max_length=120)
+    date_of_birth = serializers.DateField(required=False, allow_null=True)
+    phone = serializers.CharField(
+        max_length=30, default="", allow_blank=True, allow_null=True, validators=[validate_phone]
+    )
+    record_number = serializers.CharField(max_length=40, default="", allow_blank=True, allow_null=True)
+
+
+class PatientField(serializers.Field):
+    """A known patient's ID, or a new patient's details."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            return NewPatient().run_validation(data)
+        if not isinstance(data, str):
+            raise serializers.ValidationError("Give a patient's ID, or an object with a new patient's name.")
+        return serializers.UUIDField().run_validation(data)
+
+
+class AnswersField(serializers.Field):
+    """JSON values as the text that the validator reads."""
+
+    def to_internal_value(self, data: Any) -> dict[str, str]:
+        if not isinstance(data, Mapping) or len(data) > MOST_ANSWERS:
+            raise serializers.ValidationError(f"Give an object of up to {MOST_ANSWERS} fields and their values.")
+        return {_printable(column): _printable(self._text(value)) for column, value in data.items()}
+
+    @staticmethod
+    def _text(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return "" if value is None else str(value)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+
+
+class Submission(serializers.Serializer):
+    """After `is_valid`, `known` has whatever answers were valid, whether or not the whole was."""
+
+    patient = PatientField()
+    answers = AnswersField()
+    clinic = serializers.UUIDField(required=False, allow_null=True)
+    questionnaire = serializers.ChoiceField(list(QUESTIONNAIRES), default=SCREENING.name)
+
+    def __init__(self, data: Any, user: User) -> None:
+        super().__init__(data=data)
+        self.user, self.known = user, Answers()
+
+    def validate_answers(self, typed: dict[str, str]) -> dict[str, str]:
+        # Judged here too, so that a mistake elsewhere in the request cannot hide an emergency.
+        self.known = validate(typed, today=Clinic(time_zone="UTC").today()).answers
+        return typed
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        patient, typed = self._patient(attrs["patient"], attrs.get("clinic")), attrs["answers"]
+        born = typed.get(DATE_OF_BIRTH, "").strip()
+        if patient.date_of_birth:
+            if not is_blank(born) and born != patient.date_of_birth.isoformat():
+                raise serializers.ValidationError({"answers": {DATE_OF_BIRTH: ["It differs from the patient's."]}})
+            typed[DATE_OF_BIRTH] = patient.date_of_birth.isoformat()
+        held = patient.history(patient.clinic.now()).held()
+        checked = validate(typed, today=patient.clinic.today(), held=held)
+        self.known = Answers({**held, **checked.answers})
+        if checked.problems:
+            errors: dict[str, list[str]] = {}
+            for problem in checked.problems:
+                errors.setdefault(problem.column, []).append(problem.message())
+            raise serializers.ValidationError({"answers": errors})
+        if patient._state.adding and not is_blank(born):
+            patient.date_of_birth = serializers.DateField().to_internal_value(born)
+        return {"patient": patient, "answers": checked.answers}
+
+    def _patient(self, given: UUID | dict[str, Any], clinic_id: UUID | None) -> Patient:
+        clinics = self.user.clinics.filter(pk=clinic_id) if clinic_id else self.user.clinics.all()
+        if isinstance(given, UUID):
+            return get_object_or_404(Patient.objects.visible_to(self.user), pk=given, clinic__in=clinics)
+        if not clinic_id and len(clinics) != 1:
+            options = ", ".join(f"{clinic.pk} ({clinic})" for clinic in clinics) or "you belong to none"
+            raise serializers.ValidationError({"clinic": [f"Say which of your clinics this is for: {options}."]})
+        patient = Patient(clinic=get_object_or_404(clinics), **{name: v for name, v in given.items() if v})
+        same_number = patient.clinic.patients.filter(record_number=patient.record_number)
+        if patient.record_number and (other := same_number.first()):
+            message = f"Patient {other.pk} has this number. Send that ID to add to their record."
+            raise serializers.ValidationError({"patient": {"record_number": [message]}})
+        return patient
+
+
+def represent(assessment: Assessment) -> dict[str, Any]:
+    result = assessment.result
+    outcome = result.outcome
+    shown = {
+        "id": assessment.pk,
+        "patient": assessment.patient_id,
+        "clinic": assessment.patient.clinic_id,
+        "questionnaire": assessment.questionnaire,
+        "created_at": assessment.created_at,
+        "entered_in_error": assessment.in_error_at is not None,
+        "status": Status.QUEUED if result.is_open else result.status,
+        "urgency": outcome.urgency,
+        "model": result.model_id,
+        "result": None,
+    }
+    if result.status == Status.DONE:
+        explanation = outcome.prediction.explanation
+        explained = explanation and {
+            "baseline": explanation.baseline,
+            "fit": explanation.fit,
+            "factors": [
+                {
+                    "factor": e.factor,
+                    "label": describe(e.factor, assessment.answers),
+                    "weight": e.weight,
+                    "share": e.share,
+                }
+                for e in explanation.effects
+            ],
+        }
+        shown["result"] = {"id": assessment.pk, **outcome.columns(), "problem": None, "explanation": explained}
+    return shown

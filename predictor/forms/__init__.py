@@ -1,0 +1,1 @@
+"""Forms. Those that take answers wrap the one validator."""

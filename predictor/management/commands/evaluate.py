@@ -1,0 +1,45 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from predictor.management import figures
+from predictor.management.options import CANNOT_READ, DataCommand
+
+YEARS = "2013-2016"
+
+
+class Command(DataCommand):
+    help = "Measure a model on NHANES or on a labelled file, beside the ADA risk test."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        self.add_data_arguments(parser, YEARS)
+        parser.add_argument("--model", type=Path, metavar="FILE", help="instead of the active model")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from predictor.ml.evaluation import evaluate
+        from predictor.ml.nhanes_files import DataError
+
+        model = self.load_model(options)
+        subjects, source = self.read_subjects(options, YEARS)
+        try:
+            measured = {"on": source, **evaluate(model, subjects)}
+        except DataError as error:
+            raise CommandError(str(error), returncode=CANNOT_READ) from error
+        seen, held_out = measured["share_trained_on"], model.about["held_out"]
+        warning = f"This model was trained on {'these' if seen >= 0.9 else f'about {seen:.0%} of these'} rows, "
+        warning += "so the figures flatter it."
+        if options["json"]:
+            more = {"trained_on_these_rows": seen > 0, "trained_on": model.about["trained_on"], "held_out": held_out}
+            self.stdout.write(json.dumps(measured | more, indent=2))
+            if seen:
+                self.note(warning)
+            return
+        self.stdout.write(f"Trained on {model.about['trained_on']['source']}. Measured on {source}.")
+        self.stdout.write((f"{warning}\n\n" if seen else "\n") + figures.as_text(measured))
+        if seen:
+            self.stdout.write(f"\nOn {held_out['on']}, before it was trained on them:\n\n{figures.as_text(held_out)}")

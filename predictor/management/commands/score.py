@@ -1,0 +1,64 @@
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from defusedcsv import csv
+
+from predictor.clinical.findings import judge, urgency_despite_problems
+from predictor.clinical.outcome import COLUMNS, Outcome
+from predictor.clinical.terms import Guideline
+from predictor.exchange.people import Person
+from predictor.management.options import DataCommand
+
+if TYPE_CHECKING:
+    from predictor.ml.model import Model
+
+CHUNK = 1000
+
+
+class Command(DataCommand):
+    help = "Score a CSV or Excel file and print CSV. Exits 1 if a row has a problem, 2 if the file cannot be read."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--model", type=Path, metavar="FILE", help="instead of the active model")
+        parser.add_argument("--explain", action="store_true", help="add each person's three main reasons")
+        parser.add_argument("--limits", choices=[g.value for g in Guideline], default="ada", help="for prediabetes")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        people = self.read_people(options["file"], options)
+        model = self.load_model(options)
+        writer = csv.writer(self.stdout, lineterminator="\n")
+        remaining, done, refused = iter(people), 0, 0
+        try:
+            writer.writerow(["id", *COLUMNS, "problem"])
+            while chunk := list(islice(remaining, CHUNK)):
+                writer.writerows(_rows(chunk, model, Guideline(options["limits"]), options["explain"]))
+                done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
+                if doubtful := [person.id for person in chunk if person.checked.answers.doubtful]:
+                    self.note(f"Check the glucose's unit first, as it may be the other one, in: {', '.join(doubtful)}")
+                if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
+                    self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
+            self.stdout.flush()
+        except BrokenPipeError:  # as under `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if refused:
+            self.note(f"{refused:,} of {len(people):,} rows were not scored. Their problem column says why.")
+            sys.exit(1)
+
+
+def _rows(people: list[Person], model: "Model", limits: Guideline, explain: bool) -> Iterator[list[object]]:
+    cases = [(p.checked.answers, judge(p.checked.answers, limits)) for p in people if not p.checked.problems]
+    outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
+    for person in people:
+        if problems := person.checked.problems:
+            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(person.checked.answers, limits)}
+        else:
+            columns = next(outcomes).columns()
+        cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())
+        yield [person.id, *cells, " ".join(map(str, problems))]

@@ -1,0 +1,88 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from predictor.clinical.fields import Field, Unit
+from predictor.clinical.terms import Guideline
+
+from .base import Record
+
+BODY_UNITS = {"metric": "Centimetres and kilograms", "pounds": "Feet and pounds", "stones": "Feet and stones"}
+LAB_UNITS = {"conventional": "mg/dL, and HbA1c in %", "molar": "mmol/L, and HbA1c in mmol/mol"}
+PREFERRED = {
+    "pounds": ("ft_in", "in", "lb"),
+    "stones": ("ft_in", "in", "st_lb"),
+    "molar": ("mmol_l", "umol_l", "mmol_mol"),
+}
+
+
+def new_code() -> str:
+    return get_random_string(10, "abcdefghjkmnpqrstuvwxyz23456789")  # nothing that reads as another character
+
+
+class Clinic(Record):
+    name = models.CharField("clinic name", max_length=100, unique=True)
+    code = models.SlugField(unique=True, default=new_code, editable=False)
+    time_zone = models.CharField(max_length=64)
+    emergency_number = models.CharField(max_length=20, help_text="Such as 911, 999 or 112.")
+    phone = models.CharField("clinic's phone number", max_length=30, blank=True)
+    body_units = models.CharField("units for height and weight", max_length=12, choices=BODY_UNITS, default="metric")
+    lab_units = models.CharField("units for blood results", max_length=12, choices=LAB_UNITS, default="conventional")
+    guideline = models.CharField(
+        "limits for prediabetes",
+        max_length=3,
+        choices={Guideline.ADA.value: "American Diabetes Association", Guideline.WHO.value: "WHO and UK"},
+        default=Guideline.ADA.value,
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def form_path(self) -> str:
+        return reverse("phone_form", args=[self.code])
+
+    @property
+    def limits(self) -> Guideline:
+        return Guideline(self.guideline)
+
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(ZoneInfo(self.time_zone))
+
+    def now(self) -> datetime:
+        return self.local(timezone.now())
+
+    def today(self) -> date:
+        return self.now().date()
+
+    def usual_unit(self, field: Field) -> Unit:
+        preferred = PREFERRED.get(self.body_units, ()) + PREFERRED.get(self.lab_units, ())
+        return next((unit for unit in field.units if unit.on_forms and unit.suffix in preferred), field.units[0])
+
+
+class User(Record, AbstractUser):
+    is_administrator = models.BooleanField(default=False)
+    clinics = models.ManyToManyField(Clinic, through="Membership", related_name="staff")
+
+    class Meta:
+        ordering = ["username"]
+
+
+class Membership(Record):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    clinic = models.ForeignKey(Clinic, models.CASCADE)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "clinic"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return str(self.pk)

@@ -1,0 +1,1 @@
+"""The work of the Celery workers. Only these and the commands load the model code."""

@@ -1,0 +1,57 @@
+"""Lays out an explanation for the chart's SVG template."""
+
+from dataclasses import dataclass
+
+from django.template.loader import render_to_string
+from django.utils.translation import gettext
+
+from predictor.clinical.answers import Answers
+from predictor.clinical.factors import describe, in_100
+from predictor.clinical.outcome import SMALLEST_REASON, Effect, Explanation
+
+MOST_BARS = 7
+AXIS, LONGEST_BAR, TOP, ROW = 160, 150, 78, 46  # pixels, in a chart 320 wide
+LEAST_FULL_SCALE = 1.0  # log-odds, so that small effects are not stretched to look large
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    words: str
+    raises: bool
+    x: int
+    y: int
+    width: int
+
+
+def draw(explanation: Explanation, chance: float, answers: Answers) -> str:
+    named = [effect for effect in explanation.effects if abs(effect.weight) >= SMALLEST_REASON][:MOST_BARS]
+    rest = [effect for effect in explanation.effects if effect not in named]
+    rows = [(describe(effect.factor, answers, gettext), effect) for effect in named]
+    rows.sort(key=lambda row: -row[1].weight)
+    others = Effect("", sum(effect.weight for effect in rest), sum(effect.share for effect in rest))
+    if abs(others.weight) >= SMALLEST_REASON:
+        rows.append((gettext("Everything else"), others))
+
+    scale = LONGEST_BAR / max([LEAST_FULL_SCALE, *(abs(effect.weight) for _, effect in rows)])
+    bars = []
+    for position, (label, effect) in enumerate(rows):
+        width, raises = max(3, round(abs(effect.weight) * scale)), effect.weight > 0
+        bars.append(Bar(label, _words(effect), raises, AXIS if raises else AXIS - width, TOP + position * ROW, width))
+    bottom = TOP + max(len(bars), 1) * ROW - 8
+    context = {
+        "bars": bars,
+        "bottom": bottom,
+        "height": bottom + 32,
+        "typical": gettext("A typical woman") if answers.choice("sex") == "female" else gettext("A typical man"),
+        "baseline": in_100(explanation.baseline, gettext),
+        "chance": in_100(chance, gettext),
+    }
+    return render_to_string("chart.svg", context)
+
+
+def _words(effect: Effect) -> str:
+    people = round(abs(effect.share) * 100)
+    if effect.weight > 0:
+        return gettext("adds about %(people)s") % {"people": people} if people else gettext("adds less than 1")
+    return gettext("takes off about %(people)s") % {"people": people} if people else gettext("takes off less than 1")

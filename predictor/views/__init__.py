@@ -1,0 +1,1 @@
+"""Pages. Each parses a request, calls an action and renders."""

@@ -1,0 +1,51 @@
+"""The administrator's pages: models, clinics and staff."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from predictor.actions import accounts, training
+from predictor.forms.accounts import ClinicForm, StaffForm
+from predictor.models import Clinic, TrainedModel, TrainingRun
+
+from .access import StaffRequest, administrators_only, site_address
+
+
+@administrators_only
+def models(request: StaffRequest) -> HttpResponse:
+    context = {"models": TrainedModel.objects.all(), "run": TrainingRun.objects.first()}
+    return render(request, "staff/models.html", context)
+
+
+@administrators_only
+@require_POST
+def retrain(request: StaffRequest) -> HttpResponse:
+    training.start(by=request.user)
+    return redirect("models")
+
+
+@administrators_only
+def clinics(request: StaffRequest) -> HttpResponse:
+    context = {"clinics": Clinic.objects.prefetch_related("staff"), "site": site_address(request)}
+    return render(request, "staff/clinics.html", context)
+
+
+@administrators_only
+def add_clinic(request: StaffRequest) -> HttpResponse:
+    form = ClinicForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        clinic = accounts.add_clinic(clinic=form.save(commit=False), by=request.user)
+        messages.success(request, f"Added {clinic}.")
+        return redirect("clinics")
+    return render(request, "staff/simple_form.html", {"title": "Add a clinic", "forms": [form], "button": "Add"})
+
+
+@administrators_only
+def add_staff(request: StaffRequest) -> HttpResponse:
+    form = StaffForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        user = accounts.add_staff(user=form.save(commit=False), clinics=form.cleaned_data["works_in"], by=request.user)
+        messages.success(request, f"Added {user}. Ask them to change their password when they sign in.")
+        return redirect("clinics")
+    return render(request, "staff/simple_form.html", {"title": "Add staff", "forms": [form], "button": "Add"})

@@ -1,0 +1,39 @@
+"""The one-time page that creates the administrator and the first clinic."""
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from predictor.actions import accounts
+from predictor.forms.accounts import AdministratorForm, ClinicForm
+from predictor.models import User
+
+
+def setup_path() -> str | None:
+    """It works until there is a user."""
+    if User.objects.exists():
+        return None
+    return reverse("setup", args=[salted_hmac("first run", "", algorithm="sha256").hexdigest()[:32]])
+
+
+@login_not_required
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    if not constant_time_compare(reverse("setup", args=[token]), setup_path() or ""):
+        raise Http404
+    data = request.POST if request.method == "POST" else None
+    person, clinic = AdministratorForm(data), ClinicForm(data)
+    if person.is_valid() and clinic.is_valid():
+        administrator = person.save(commit=False)
+        accounts.set_up(administrator=administrator, clinic=clinic.save(commit=False))
+        login(request, administrator)
+        return redirect("worklist")
+    context = {
+        "title": "Set up your clinic",
+        "intro": "This makes your own account, as the administrator, and your first clinic.",
+        "forms": [person, clinic],
+        "button": "Create the clinic",
+    }
+    return render(request, "staff/simple_form.html", context)

@@ -1,0 +1,96 @@
+"""The patient's result page, and the date of birth that guards it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from predictor.actions import links
+from predictor.clinical import ada, advice
+from predictor.clinical.catalogue import SCREENING, TESTS
+from predictor.clinical.factors import people_in_100
+from predictor.clinical.follow_up import recall_months
+from predictor.clinical.glycaemia import above_target
+from predictor.clinical.terms import Path, Urgency
+from predictor.forms.identity import BirthDateForm
+from predictor.models import Assessment, ResultLink, Status
+
+from .access import PageRequest, site_address
+
+COOKIE = "result"
+
+
+def hold_open(response: HttpResponse, link: ResultLink, browser_key: str) -> HttpResponse:
+    secure = bool(settings.PUBLIC_URL)
+    response.set_cookie(
+        COOKIE, browser_key, link.OPEN_FOR, path=link.path, secure=secure, httponly=True, samesite="Lax"
+    )
+    return response
+
+
+@login_not_required
+def result(request: PageRequest, link_id: UUID) -> HttpResponse:
+    related = ResultLink.objects.select_related("assessment__patient__clinic", "assessment__result")
+    link = get_object_or_404(related, pk=link_id)
+    assessment = link.assessment
+    if not link.is_open_to(request.COOKIES.get(COOKIE, "")):
+        return _ask_date_of_birth(request, link)
+    if request.htmx and assessment.result.is_open:
+        return HttpResponse(status=204)
+    context = _what_to_tell(assessment) | {"link": link, "address": site_address(request) + link.path}
+    return render(request, "patient/result.html", context)
+
+
+@login_not_required
+@require_POST
+def finish(request: PageRequest, link_id: UUID) -> HttpResponse:
+    link = get_object_or_404(ResultLink, pk=link_id)
+    if link.is_open_to(request.COOKIES.get(COOKIE, "")):
+        links.close(link=link)
+    response = redirect("finished")
+    response.delete_cookie(COOKIE, path=link.path)
+    return response
+
+
+@login_not_required
+def finished(request: PageRequest) -> HttpResponse:
+    return render(request, "patient/finished.html")
+
+
+def _ask_date_of_birth(request: PageRequest, link: ResultLink) -> HttpResponse:
+    form = BirthDateForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        if links.unlock(link=link, date_of_birth=form.cleaned_data["born"]):
+            return hold_open(redirect(link.path), link, link.browser_key)
+        form.add_error("born", gettext("That date does not match. A few wrong tries will lock this link."))
+    context = {"form": form, "link": link, "clinic": link.assessment.patient.clinic}
+    return render(request, "patient/unlock.html", context, status=200 if link.works or request.htmx else 410)
+
+
+def _what_to_tell(assessment: Assessment) -> dict[str, Any]:
+    result, answers, clinic = assessment.result, assessment.answers, assessment.patient.clinic
+    outcome = result.outcome
+    path, chance = outcome.findings.path, outcome.prediction.p_diabetes
+    # The model may yet call for a test, so nobody is reassured before it has spoken.
+    undecided = result.status != Status.DONE and path is Path.SCREENING and not outcome.findings.glycaemia
+    reassuring = outcome.urgency is Urgency.NONE
+    tests = [(SCREENING.by_name[name], value) for name in TESTS if (value := answers.usable(name))]
+    return {
+        "assessment": assessment,
+        "clinic": clinic,
+        "result": result,
+        "outcome": outcome,
+        "advice": None if undecided and reassuring else advice.for_patient(answers, outcome, clinic.now()),
+        "about_path": advice.BY_PATH.get(path),
+        "is_urgent": outcome.urgency in advice.URGENT,
+        "figures": [(n % 10 * 30, n // 10 * 30, n < people_in_100(chance or 0)) for n in range(100)],
+        "ada_advises": (outcome.findings.ada_score or 0) >= ada.TEST_FROM,
+        "tests": [(gettext(field.label), value.display(field, gettext), value.at) for field, value in tests],
+        "above_target": above_target(answers),
+        "recall_months": recall_months(answers, outcome),
+    }

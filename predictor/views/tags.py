@@ -1,0 +1,46 @@
+"""Template filters."""
+
+import re
+from typing import Any
+
+from django import template
+from django.utils.translation import gettext
+
+from predictor.clinical import factors
+from predictor.clinical.terms import TIERS
+
+register = template.Library()
+
+STAFF_WORDS = {
+    "none": "No action",
+    "soon": "Within a week",
+    "under_18": "Under 18",
+    "known_diabetes": "Has diabetes",
+    "closed": "Recall",
+}
+
+
+@register.filter
+def word(code: str | None) -> str:
+    """A stored code, such as `diabetes_range`, as staff read it."""
+    return STAFF_WORDS.get(code or "") or (code or "").replace("_", " ").capitalize()
+
+
+@register.filter
+def in_100(chance: float) -> str:
+    return factors.in_100(chance, gettext)
+
+
+@register.filter
+def percent(chance: float) -> str:
+    return f"{chance * 100:.1f} %" if chance >= 0.0005 else "under 0.1 %"
+
+
+@register.filter
+def dialable(phone: str) -> str:
+    return "".join(digit if digit == "+" else str(int(digit)) for digit in re.findall(r"[\d+]", phone))
+
+
+@register.filter
+def tiers(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [(title, figures["tiers"][tier]) for tier, title in TIERS.items() if tier in figures["tiers"]]

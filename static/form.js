@@ -1,0 +1,56 @@
+// The phone form works without this file. With it, the phone's own Back gesture and a reload keep the
+// answers, and a dropped signal gives a message and not an error page.
+// The draft lives in this tab only, and is erased when the form is sent or opened afresh.
+const form = () => document.getElementById("phone-form");
+const step = () => form().elements.step.value;
+const answers = () => Object.fromEntries(new FormData(form()));
+const keepDraft = () => form() && sessionStorage.setItem("draft", JSON.stringify(answers()));
+let restoring = false;
+
+function show(wanted, values) {
+  restoring = true;
+  htmx.ajax("POST", form().action, {
+    values: { ...values, go: wanted }, target: "#main", select: "#main", swap: "outerHTML show:window:top",
+  });
+}
+
+document.addEventListener("input", keepDraft);
+addEventListener("popstate", (event) => event.state?.step && show(event.state.step, answers()));
+
+document.addEventListener("htmx:afterSettle", () => {
+  if (!form()) return;
+  history[restoring || history.state?.step === step() ? "replaceState" : "pushState"]({ step: step() }, "");
+  restoring = false;
+  keepDraft();
+  document.querySelector(".errors:not([hidden]), h1").focus({ preventScroll: !document.querySelector(".errors:not([hidden])") });
+});
+
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.detail.xhr.getResponseHeader("HX-Redirect")) {
+    sessionStorage.removeItem("draft");
+    document.getElementById("main").replaceChildren();
+  }
+});
+
+for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => {
+    restoring = false;
+    const message = document.getElementById("not-sent");
+    message.hidden = false;
+    message.scrollIntoView({ block: "center" });
+  });
+}
+
+// Whoever weighs themselves in pounds remembers their highest weight in pounds.
+document.addEventListener("change", ({ target }) => {
+  const { highest_weight: highest, highest_weight_unit: unit } = target.form.elements;
+  if (target.name === "weight_unit" && highest?.value === "") unit.value = target.value;
+});
+
+const draft = sessionStorage.getItem("draft");
+if (history.state?.step && draft) {
+  show(history.state.step, JSON.parse(draft));
+} else {
+  sessionStorage.removeItem("draft");
+  history.replaceState({ step: step() }, "");
+}
