@@ -25,7 +25,8 @@ def refresh(patient: Patient) -> None:
     else:
         patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0
         patient.p_diabetes = patient.assessed_at = None
-        patient.top_rule = patient.path = patient.severity = patient.severity_basis = patient.scoring = ""
+        patient.top_rule = patient.path = patient.glycaemia = patient.scoring = ""
+        patient.severity = patient.severity_basis = ""
     patient.save()
 
 
@@ -38,6 +39,7 @@ def _copy_from(latest: Assessment, patient: Patient) -> None:
     patient.step, patient.due = next_step(latest.answers, outcome, patient.clinic.local(latest.created_at).date())
     patient.urgency_rank, patient.top_rule = outcome.urgency.rank, next(iter(outcome.rules), "")
     patient.path, patient.p_diabetes = outcome.findings.path, outcome.prediction.p_diabetes
+    patient.glycaemia = outcome.findings.glycaemia or ""
     patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")
     patient.scoring, patient.assessed_at = latest.result.status, latest.created_at
 

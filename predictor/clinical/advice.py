@@ -61,9 +61,10 @@ BY_PATH = {
 CONFIRMATION = {
     Confirmation.NEEDED: "Not confirmed. It needs a second laboratory result in the diabetes range, from the "
     "same sample or a prompt repeat. A finger-prick never confirms.",
-    Confirmation.TWO_TESTS: "Two laboratory results are in the diabetes range. A clinician can now diagnose.",
-    Confirmation.WITH_SYMPTOMS: "A laboratory random glucose in the diabetes range, with symptoms, needs no "
-    "second test. A clinician can now diagnose.",
+    Confirmation.TWO_TESTS: "Two results are in the diabetes range, and neither is marked as a finger-prick. "
+    "If both came from a laboratory, a clinician can diagnose on them.",
+    Confirmation.WITH_SYMPTOMS: "This random glucose, with symptoms, needs no second test if it came from a "
+    "laboratory. It is not marked as a finger-prick, which never confirms.",
 }
 OTHER_RISKS = ("family_diabetes", "high_blood_pressure", "high_cholesterol", "heart_disease_or_stroke")
 

@@ -21,7 +21,7 @@ def yes_no(stem: str, label: str, topic: Topic, question: str = "", **more: Any)
 
 
 def measured(stem: str, label: str, topic: Topic, possible: tuple[float, float], *units: Unit, **more: Any) -> Field:
-    return Field(stem, label, topic, units=units, possible=possible, **{"holds": QUARTER} | more)
+    return Field(stem, label, topic, units=units, possible=possible, holds=more.pop("holds", QUARTER), **more)
 
 
 def mg_dl(loinc: str, molar_loinc: str, per_mg_dl: float, molar: str = "mmol") -> tuple[Unit, Unit]:
@@ -118,9 +118,9 @@ FROM_STAFF = (
     glucose("fasting_glucose", _("Fasting glucose"), Topic.TESTS, ("1558-6", "14771-0")),
     glucose("ogtt_2h", _("Two-hour OGTT"), Topic.TESTS, ("1518-0", "14995-5")),
     measured("ketones", _("Blood ketones"), Topic.TESTS, (0, 20), Unit("mmol_l", "mmol/L"), holds=DAY),
-    yes_no("finger_prick", _("Finger-prick"), Topic.TESTS, _("Were these from a finger-prick?"),
+    yes_no("finger_prick", _("Finger-prick"), Topic.TESTS,
            hint=_("Only laboratory results can confirm diabetes. Enter the two kinds separately.")),
-    yes_no("hba1c_unreliable", _("HbA1c unreliable"), Topic.TESTS, _("Is HbA1c unreliable for this person?"),
+    yes_no("hba1c_unreliable", _("HbA1c unreliable"), Topic.TESTS,
            hint=_("Anaemia, a haemoglobin variant, a recent transfusion or dialysis.")),
 
     measured("systolic", _("Systolic pressure"), Topic.VITALS, (50, 300),

@@ -74,7 +74,7 @@ class History:
             for name, value in self._values
             if name in TESTS and self._holds(name, value)
         }
-        newest = {name: day for name, day in by_day}
+        newest = dict(by_day.keys())
         return [(name, value) for (name, day), value in by_day.items() if day != newest[name]]
 
     def _old_high_test(self, answers: Answers, new: Answers) -> bool:

@@ -1,7 +1,6 @@
 """Reads one answer as people type it."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 from .answers import Value
@@ -18,7 +17,7 @@ PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
 DECIMAL_OR_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,])\d{3}")
 GROUPED = re.compile(r"\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
 TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")
-ARABIC_MARKS = str.maketrans({"٫": ".", "٬": ","})
+OTHER_MARKS = str.maketrans("٫．٬，\u00a0\u202f", "..,,  ")
 
 
 def is_blank(text: str) -> bool:
@@ -27,7 +26,7 @@ def is_blank(text: str) -> bool:
 
 def read_number(text: str, decimal_mark: str = "") -> float:
     """`decimal_mark` is the mark that the rest of the file uses, where that is known."""
-    digits = unicodedata.normalize("NFKC", text).translate(ARABIC_MARKS)
+    digits = text.translate(OTHER_MARKS)
     if match := DECIMAL_OR_THOUSANDS.fullmatch(digits):
         small = float(digits.replace(",", "."))
         if match[1] == "," and not decimal_mark:

@@ -1,14 +1,15 @@
 """The fixed vocabulary of a result. The values are part of the API and of `score`."""
 
 from enum import StrEnum
+from functools import cached_property
 
 
 class Ranked(StrEnum):
     """Members are declared from mildest to worst. Compare their `rank`, never the strings."""
 
-    @property
+    @cached_property
     def rank(self) -> int:
-        return self._member_names_.index(self.name)
+        return list(type(self)).index(self)
 
 
 class Path(StrEnum):

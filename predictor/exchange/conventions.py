@@ -45,7 +45,7 @@ def _iso(text: str, order: DateOrder, today: date) -> str:
     try:
         # dateutil fills in what is missing, so a whole date is one that two defaults agree on.
         first, second = (
-            parser.parse(text, datetime(year, month, month), dayfirst=day_first, ignoretz=True).date()
+            parser.parse(text, default=datetime(year, month, month), dayfirst=day_first, ignoretz=True).date()
             for year, month in ((2000, 1), (2004, 3))
         )
         if first != second:

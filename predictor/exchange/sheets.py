@@ -83,7 +83,7 @@ def _sheets(path: Path) -> list[Callable[[], Iterator[Row]]]:
     workbook = CalamineWorkbook.from_path(path)
 
     def cells_of(name: str) -> Callable[[], Iterator[Row]]:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         return lambda: ([_as_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
 
     return [cells_of(name) for name in workbook.sheet_names]

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from django.forms.utils import ErrorDict
 from django.utils.translation import gettext
 
 from predictor.clinical.answers import Answers
@@ -71,7 +70,7 @@ class PhoneForm:
         if not self.show_errors:
             for question in self.step.questions:
                 question.error = ""
-            self.identity._errors = ErrorDict()
+            self.identity.errors.clear()
 
     @property
     def consent_terms(self) -> list[str]:

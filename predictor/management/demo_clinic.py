@@ -17,15 +17,18 @@ from predictor.models import Assessment, Clinic, Patient, User
 PATIENTS = 200
 # fmt: off
 NAMES = {  # women's first names, men's first names, surnames
-    "white": ("Anne Claire Emma Helen Ingrid Karen Lucy Nora Ruth Zoë", "Alan Colin David Erik Frank Ian Mark Owen Paul Tom",
+    "white": ("Anne Claire Emma Helen Ingrid Karen Lucy Nora Ruth Zoë",
+              "Alan Colin David Erik Frank Ian Mark Owen Paul Tom",
               "Abbott Brennan Carter Dunn Ellis Fischer Hale Kowalski Lindqvist Moreau Novak O'Neill Price Sørensen"),
-    "black": ("Abena Denise Grace Imani Joy Keisha Monique Ngozi", "Andre Curtis Darnell Emeka Isaiah Kwame Marcus Samuel",
+    "black": ("Abena Denise Grace Imani Joy Keisha Monique Ngozi",
+              "Andre Curtis Darnell Emeka Isaiah Kwame Marcus Samuel",
               "Adeyemi Banks Boateng Coleman Freeman Gaines Mensah Okafor Robinson Wallace"),
     "hispanic": ("Ana Carmen Elena Inés Lucía María Rosa Sofía", "Andrés Carlos Diego Héctor Javier José Luis Raúl",
                  "Álvarez Castillo Delgado Flores García Herrera Muñoz Ortiz Peña Reyes Vargas"),
     "asian": ("Anita Farah Leela Meera Nisha Priya Sana", "Arjun Dev Imran Nikhil Ravi Sanjay Vikram",
               "Ahmed Bose Desai Iyer Khan Malik Nair Patel Rao Shah"),
-    "other": ("Amira Dalia Layla Maya Noor Yasmin", "Amir Karim Omar Sami Tariq Yusuf", "Aziz Haddad Kaya Nasser Saleh"),
+    "other": ("Amira Dalia Layla Maya Noor Yasmin", "Amir Karim Omar Sami Tariq Yusuf",
+              "Aziz Haddad Kaya Nasser Saleh"),
 }
 # People whom a clinic would want to see handled, as changes to a random person: their age, their
 # form, and what staff added. They came in over the last few hours.

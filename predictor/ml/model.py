@@ -64,7 +64,7 @@ class Model:
     def _explain(self, table: Table) -> list[Explanation]:
         from .explain import explain  # lime brings in scikit-learn, which plain scoring need not wait for
 
-        return list(explain(self.risk, table, self.typical))
+        return list(explain(self.risk.single_precision, table, self.typical))
 
     def to_bytes(self) -> bytes:
         arrays = self.risk.arrays() | {"seen": self.seen} | {f"typical.{n}": v for n, v in self.typical.items()}

@@ -40,7 +40,7 @@ def load(folder: Path, cycles: Iterable[int]) -> list[Subject]:
 
 def read_cycle(folder: Path, year: int) -> pd.DataFrame:
     demographics, *others = (file.read(folder) for file in files_of(year))
-    raw = demographics.join(others)
+    raw = demographics.join([*others])
     raw = raw[(raw.RIDSTATR == 2) & (raw.RIDAGEYR >= 20) & raw.BMXHT.notna() & raw.BMXWT.notna()]
     female = raw.RIAGENDR == 2
     treated = (raw[["DIQ010", "DIQ050", "DIQ070"]] == 1).any(axis=1)

@@ -1,6 +1,8 @@
 """The fitted risk model: encoder, CGRU, calibration and the random-glucose update."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,13 +38,19 @@ class RiskModel:
     platt: Floats  # [2 outputs, (slope, intercept)]
     glucose: Floats  # [2 outputs, coefficients]
 
+    @cached_property
+    def single_precision(self) -> Self:
+        """About twice as fast, for explanations: each person's samples make a batch of their own."""
+        return replace(self, network=deepcopy(self.network).float())
+
     def logits_before_glucose(self, table: Table) -> Floats:
         """[people, 2]"""
         raw = np.empty((size(table), 2))
         with torch.inference_mode():
             for start in range(0, len(raw), BATCH):
                 rows = slice(start, start + BATCH)
-                raw[rows] = self.network(*map(torch.from_numpy, self.encoder.encode(take(table, rows))))[:, :2]
+                encoded = self.encoder.encode(take(table, rows))
+                raw[rows] = self.network(*(torch.from_numpy(x).to(self.network.blank.dtype) for x in encoded))[:, :2]
         return raw * self.platt[:, 0] + self.platt[:, 1]
 
     def logits(self, table: Table) -> Floats:

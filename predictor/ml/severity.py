@@ -96,4 +96,4 @@ class Grader:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         if unknown := stored["scales"].keys() - CANDIDATES[Basis(stored["basis"])].keys():
             raise ValueError(f"unknown descriptors {sorted(unknown)}")
-        return cls(**stored | {"basis": Basis(stored["basis"])})
+        return cls(Basis(stored["basis"]), stored["scales"], stored["cuts"], stored["centroids"], stored["sizes"])

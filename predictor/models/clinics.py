@@ -71,7 +71,9 @@ class Clinic(Record):
 
 class User(Record, AbstractUser):
     is_administrator = models.BooleanField(default=False)
-    clinics = models.ManyToManyField(Clinic, through="Membership", related_name="staff")
+    clinics: "models.ManyToManyField[Clinic, Membership]" = models.ManyToManyField(
+        Clinic, through="Membership", related_name="staff"
+    )
 
     class Meta:
         ordering = ["username"]

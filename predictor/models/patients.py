@@ -58,6 +58,7 @@ class Patient(Record):
     top_rule = models.CharField(max_length=40, default="")
     path = models.CharField(max_length=20, default="")
     p_diabetes = models.FloatField(null=True)
+    glycaemia = models.CharField(max_length=20, default="")
     severity = models.CharField(max_length=10, default="")
     severity_basis = models.CharField(max_length=12, default="")
     scoring = models.CharField(max_length=10, default="")  # the status of the latest result

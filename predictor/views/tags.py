@@ -16,6 +16,9 @@ STAFF_WORDS = {
     "soon": "Within a week",
     "under_18": "Under 18",
     "known_diabetes": "Has diabetes",
+    "to_contact": "Contact",
+    "result_in": "Discuss the result",
+    "confirmation_due": "Second test",
     "closed": "Recall",
 }
 

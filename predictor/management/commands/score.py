@@ -1,7 +1,8 @@
 import os
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from predictor.management.options import DataCommand
 if TYPE_CHECKING:
     from predictor.ml.model import Model
 
-CHUNK = 1000
+CHUNK, PART = 1000, 250
 
 
 class Command(DataCommand):
@@ -35,30 +36,38 @@ class Command(DataCommand):
         model = self.load_model(options)
         writer = csv.writer(self.stdout, lineterminator="\n")
         remaining, done, refused = iter(people), 0, 0
+        doubtful: list[str] = []
+        # torch lets go of the interpreter while it runs, so explanations gain from threads.
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
+        rows_of = partial(_rows, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
         try:
             writer.writerow(["id", *COLUMNS, "problem"])
             while chunk := list(islice(remaining, CHUNK)):
-                writer.writerows(_rows(chunk, model, Guideline(options["limits"]), options["explain"]))
+                for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
+                    writer.writerows(rows)
                 done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-                if doubtful := [person.id for person in chunk if person.checked.answers.doubtful]:
-                    self.note(f"Check the glucose's unit first, as it may be the other one, in: {', '.join(doubtful)}")
+                doubtful += [person.id for person in chunk if person.checked.answers.doubtful]
                 if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
                     self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
             self.stdout.flush()
         except BrokenPipeError:  # as under `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if doubtful:
+            self.note(f"Check the unit first in these rows, whose glucose may be in the other: {', '.join(doubtful)}")
         if refused:
             self.note(f"{refused:,} of {len(people):,} rows were not scored. Their problem column says why.")
             sys.exit(1)
 
 
-def _rows(people: list[Person], model: "Model", limits: Guideline, explain: bool) -> Iterator[list[object]]:
+def _rows(people: list[Person], model: "Model", limits: Guideline, explain: bool) -> list[list[object]]:
     cases = [(p.checked.answers, judge(p.checked.answers, limits)) for p in people if not p.checked.problems]
     outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
+    rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:
             columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(person.checked.answers, limits)}
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())
-        yield [person.id, *cells, " ".join(map(str, problems))]
+        rows.append([person.id, *cells, " ".join(map(str, problems))])
+    return rows

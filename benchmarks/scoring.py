@@ -1,0 +1,82 @@
+"""The `score` command on small and large files, and one explained result beside the textbook way."""
+
+import csv
+import io
+import os
+import tempfile
+import time
+from datetime import date
+from pathlib import Path
+
+import django
+import numpy as np
+from lime.lime_tabular import LimeTabularExplainer
+from matplotlib import pyplot
+
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.findings import judge
+from predictor.clinical.validator import validate
+from predictor.ml.model import SHIPPED, Model
+from predictor.ml.table import MODEL_FIELDS, tabulate
+from predictor.tasks import chart
+from tests.service import Service
+
+from .people import real_people
+
+COMPARED = 50
+
+
+def time_the_command(people):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "people.csv")
+        for rows, options in ((1, []), (1, ["--explain"]), (10_000, []), (10_000, ["--explain"]), (100_000, [])):
+            with path.open("w", newline="") as file:
+                writer = csv.DictWriter(file, SCREENING.by_name)
+                writer.writeheader()
+                writer.writerows(people[:rows])
+            start = time.perf_counter()
+            finished = Service(folder).run("score", path, *options)
+            assert (finished.returncode, finished.stdout.count("\n")) == (0, rows + 1)
+            print(f"score {' '.join(options):9} {rows:7,} rows: {time.perf_counter() - start:5.1f} s")
+
+
+def compare_with_the_textbook(people):
+    """Both use the same model on one thread. The textbook way is stock LIME and a matplotlib PNG."""
+    model = Model.from_bytes(SHIPPED.read_bytes())
+    answers = [validate(person, today=date.today()).answers for person in people]
+    names, table = [field.name for field in MODEL_FIELDS], tabulate(answers)
+    matrix = np.column_stack([np.where(np.isnan(table[n]), model.typical[n][0], table[n]) for n in names])
+    choices = [position for position, field in enumerate(MODEL_FIELDS) if field.choices]
+    stock = LimeTabularExplainer(matrix, feature_names=names, categorical_features=choices, random_state=0)
+
+    def classify(samples):
+        risk = model.risk.single_precision.predict_proba(dict(zip(names, samples.T, strict=True)))[:, 0]
+        return np.column_stack([1 - risk, risk])
+
+    def textbook(row):
+        figure = stock.explain_instance(matrix[row], classify).as_pyplot_figure()
+        figure.savefig(io.BytesIO(), format="png")
+        pyplot.close(figure)
+
+    def ours(row):
+        (found,) = model.predict([(answers[row], judge(answers[row]))], explain=True)
+        chart.draw(found.explanation, found.p_diabetes, answers[row])
+
+    times = {textbook: [], ours: []}
+    for row in range(COMPARED):
+        for way, taken in times.items():
+            start = time.perf_counter()
+            way(row)
+            taken.append(1000 * (time.perf_counter() - start))
+    slow, fast = (np.median(taken) for taken in times.values())
+    print(
+        f"Scored, explained and charted: {fast:.1f} ms, against {slow:.0f} ms the textbook way ({slow / fast:.0f} times)"
+    )
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    sample = real_people(100_000)
+    time_the_command(sample)
+    compare_with_the_textbook(sample[:2000])

@@ -1,0 +1,68 @@
+from datetime import UTC, date, datetime, timedelta
+
+from predictor.actions import assessments, patients
+from predictor.models import AuditEntry, Patient
+from tests.people import AT_RISK, WELL
+
+
+def row(assessment):
+    return Patient.objects.get(pk=assessment.patient_id)
+
+
+def test_a_milder_result_does_not_clear_an_unacknowledged_emergency(assess, nurse):
+    first = assess(WELL | {"very_unwell": "yes"})
+    second = assess({"very_unwell": "no"}, first.patient)
+    assert (row(first).urgency, row(first).alert) == ("none", "emergency")
+    patients.acknowledge(seen=second, by=nurse)
+    assert row(first).alert is None
+
+
+def test_acknowledging_does_not_cover_what_came_in_since_the_page_was_opened(assess, nurse):
+    seen = assess(WELL | {"systolic_mmhg": "190"})
+    assess({"ketones_mmol_l": "4"}, seen.patient)
+    patients.acknowledge(seen=seen, by=nurse)
+    assert row(seen).alert == "emergency"
+
+
+def test_an_inherited_value_does_not_ring_again(assess, nurse):
+    first = assess(WELL | {"systolic_mmhg": "190"})
+    patients.acknowledge(seen=first, by=nurse)
+    assess({"pulse_bpm": "70"}, first.patient)
+    assert (row(first).urgency, row(first).alert) == ("today", None)
+
+
+def test_a_mistake_stays_in_the_record_and_stops_counting(assess, nurse):
+    first = assess(WELL)
+    mistake = assess({"random_glucose_mg_dl": "900"}, first.patient)
+    assert not assessments.mark_in_error(assessment=first, by=nurse)
+    assert assessments.mark_in_error(assessment=mistake, by=nurse)
+    assert (row(first).urgency, row(first).alert, row(first).assessments.count()) == ("none", None, 2)
+    assert "random_glucose_mg_dl" not in assess({"pulse_bpm": "70"}, first.patient).answers
+
+
+def test_a_patient_keeps_their_place_while_a_new_result_is_scored(assess, score):
+    first = assess(AT_RISK)
+    score()
+    before = row(first).p_diabetes
+    assess({"random_glucose_mg_dl": "180"}, first.patient)
+    assert row(first).p_diabetes == before
+    score()
+    assert row(first).p_diabetes > before
+
+
+def test_due_dates_follow_the_clinics_day_and_not_utcs(assess):
+    late_evening_in_chicago = datetime(2026, 1, 2, 5, 30, tzinfo=UTC)
+    assert row(assess(WELL | {"systolic_mmhg": "190"}, at=late_evening_in_chicago)).due == date(2026, 1, 1)
+
+
+def test_yesterdays_reading_still_counts_and_last_weeks_is_for_review(assess, clinic):
+    for days, urgency in ((1, "today"), (7, "soon")):
+        day = clinic.today() - timedelta(days=days)
+        assert row(assess(WELL | {"random_glucose_mg_dl": "320"}, measured_on=day)).urgency == urgency
+
+
+def test_writes_are_audited_by_id(assess, score, nurse):
+    assessment = assess(WELL)
+    score()
+    entries = AuditEntry.objects.filter(subject_id=assessment.pk).order_by("pk").values_list("user_id", "action")
+    assert list(entries) == [(nurse.pk, "submitted an assessment"), (None, "scored an assessment")]

@@ -1,0 +1,161 @@
+import re
+from datetime import date
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.service import PASSWORD
+
+
+def press(page, button, then):
+    page.get_by_role("button", name=button, exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(then)
+
+
+def choose(page, question, answer):
+    page.get_by_role("group", name=question).get_by_label(answer, exact=True).check()
+
+
+def is_usable(page):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert [(found["id"], found["nodes"][0]["html"]) for found in Axe().run(page).response["violations"]] == []
+
+
+def fill_in(page, address, unwell=False, each_page=lambda page: None):
+    """Up to the page that checks the answers."""
+
+    def go_on(then, button="Continue"):
+        each_page(page)
+        press(page, button, then)
+
+    page.goto(address)
+    if unwell:
+        go_on("Get emergency help now", "Yes")
+        go_on("Before you start", "Help is on its way: carry on")
+    else:
+        go_on("Before you start", "No")
+    page.get_by_label("I agree").check()
+    go_on("About you")
+    for label, text in {"Full name": "Ada Example", "Day": "1", "Month": "1", "Year": date.today().year - 58}.items():
+        page.get_by_label(label).fill(str(text))
+    choose(page, "sex at birth", "Female")
+    go_on("You today")
+    choose(page, "you have diabetes", "No")
+    choose(page, "pregnant", "No")
+    go_on("last three months")
+    choose(page, "thirsty", "No")
+    go_on("height and weight")
+    page.get_by_text("ft and in").click()
+    page.get_by_role("textbox", name="How tall").fill("5")
+    page.get_by_role("textbox", name="in", exact=True).fill("4")
+    page.get_by_role("textbox", name="How much do you weigh").fill("92,5")
+    go_on("Your health so far")
+    choose(page, "mother, father", "Yes")
+    choose(page, "high cholesterol", "Don't know")
+    press(page, "Back", "height and weight")
+    expect(page.get_by_role("textbox", name="How much do you weigh")).to_have_value("92,5")
+    press(page, "Continue", "Your health so far")
+    go_on("everyday life")
+    choose(page, "exercise", "No")
+    go_on("Check your answers")
+    each_page(page)
+
+
+def sign_in(page, service):
+    page.goto(service.address)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in", "Worklist")
+
+
+def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_page):
+    service, staff, phone = either_service, open_page(), open_page()
+    printed = service.start("--port", service.port).log.read_text()
+    staff.goto(re.search(r"http\S+/setup/\S+", printed)[0])
+    is_usable(staff)
+    for label, text in {"Username": "admin", "Clinic name": "Hill Clinic", "Emergency number": "112"}.items():
+        staff.get_by_label(label).fill(text)
+    for box in staff.get_by_label("Password").all():
+        box.fill(PASSWORD)
+    staff.get_by_label("Time zone").select_option("UTC")
+    press(staff, "Create the clinic", "Worklist")
+
+    fill_in(phone, staff.get_by_role("link", name="/check/").inner_text(), each_page=is_usable)
+    phone.get_by_role("button", name="Change : Your everyday life").click()
+    choose(phone, "health in general", "Fair")
+    press(phone, "Continue", "Check your answers")
+    expect(phone.locator("main")).to_contain_text(re.compile(r"5 ft 4 in.*92,5 kg.*Fair", re.S))
+    press(phone, "Send and see my result", "Book a blood test")
+    expect(phone.locator(".chart")).to_contain_text("Diabetes in close family")
+    expect(phone.locator("h2").first).to_have_text("Your chance")
+    expect(phone.get_by_text("Your ADA score: 6 of 10")).to_be_visible()
+    people = int(re.search(r"About (\d+) in 100", phone.locator(".chance").inner_text())[1])
+    assert (phone.locator(".people use").count(), phone.locator(".people .has").count()) == (100, people)
+    is_usable(phone)
+
+    staff.reload()
+    is_usable(staff)
+    staff.get_by_role("link", name="Ada Example").click()
+    assert staff.locator(".chart").inner_html() == phone.locator(".chart").inner_html()
+    percent = re.search(r"undiagnosed diabetes\s+([\d.]+) %", staff.locator("main").inner_text())[1]
+    assert abs(float(percent) - people) <= 0.55
+    is_usable(staff)
+    staff.get_by_role("link", name="Add vitals").click()
+    is_usable(staff)
+    staff.get_by_role("textbox", name="HbA1c").fill("8.4")
+    press(staff, "Save", "Ada Example")
+    expect(staff.locator("main")).to_contain_text(re.compile(r"Diabetes range.*(Moderate|High) measured", re.S))
+
+    press(phone, "Finish", "Thank you")
+    for _ in range(3):
+        phone.go_back()
+        expect(phone.get_by_role("heading", level=1)).to_have_text(re.compile("Open your result|Check your chance"))
+        assert "Ada Example" not in phone.content()
+
+
+def test_without_workers_or_javascript_an_emergency_is_told_at_once_and_the_rest_follows(either_service, open_page):
+    service, phone = either_service, open_page(java_script_enabled=False)
+    service.start("web", "--bind", f"127.0.0.1:{service.port}")
+    service.add_clinic()
+    fill_in(phone, service.form, unwell=True)
+    press(phone, "Send and see my result", "Get emergency help now")
+    expect(phone.get_by_role("link", name="Call 112")).to_be_visible()
+    expect(phone.get_by_text("The rest of your result is on its way")).to_be_visible()
+    service.start("worker")
+    expect(phone.locator(".chart")).to_be_visible()
+    expect(phone.get_by_role("heading", level=1)).to_have_text("Get emergency help now")
+
+
+def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service, open_page):
+    phone = open_page()
+    service.start("web", "--bind", service.port)
+    service.add_clinic()
+    fill_in(phone, service.form)
+    phone.go_back()
+    expect(phone.get_by_role("heading", level=1)).to_have_text("Your everyday life")
+    phone.reload()
+    expect(phone.get_by_role("group", name="exercise").get_by_label("No", exact=True)).to_be_checked()
+    press(phone, "Continue", "Check your answers")
+    phone.context.set_offline(True)
+    press(phone, "Send and see my result", "Check your answers")
+    expect(phone.get_by_text("Your answers are still here")).to_be_visible()
+    phone.context.set_offline(False)
+    press(phone, "Send and see my result", "Book a blood test")
+    assert phone.evaluate("sessionStorage.getItem('draft')") is None
+
+
+def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datasets, service, open_page):
+    page = open_page(1280)
+    service.start("--port", service.port)
+    service.add_clinic()
+    patient = {"age_years": 50, "sex": "male", "height_cm": 180, "weight_kg": 90}
+    before = service.assess(patient)
+    sign_in(page, service)
+    page.get_by_role("link", name="Models").click()
+    page.get_by_role("button", name="Start retraining").click()
+    expect(page.locator(".progress")).to_have_text("Training")
+    assert service.assess(patient)["status"] == "done"
+    expect(page.locator(".progress")).to_be_visible()
+    expect(page.get_by_text("Candidate", exact=True)).to_be_visible(timeout=400_000)
+    is_usable(page)
+    assert service.assess(patient)["model"] == before["model"]

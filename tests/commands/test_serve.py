@@ -1,0 +1,90 @@
+"""The real processes."""
+
+import csv
+import re
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from urllib.request import urlopen
+
+import psutil
+import pytest
+
+from tests.people import AT_RISK, ROOT, SHARED
+from tests.service import wait_for
+
+
+def alive(processes):
+    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_leaves_no_process_behind(service, how):
+    launcher = service.start("--port", service.port)
+    urlopen(f"{service.address}/accounts/login/").close()
+    workers = psutil.Process(launcher.pid).children(recursive=True)
+    assert len(workers) == 2
+    launcher.send_signal(how)
+    assert launcher.wait(10) == (0 if how == signal.SIGINT else -how)
+    wait_for(lambda: not alive(workers), 0 if how == signal.SIGINT else 10)
+    assert "Traceback" not in launcher.log.read_text()
+    assert {path.stat().st_mode & 0o077 for path in (service.folder / "home").iterdir()} == {0}
+
+
+def test_a_busy_port_gets_a_plain_message(service):
+    with socket.create_server(("127.0.0.1", service.port)):
+        finished = service.run("--port", service.port)
+    assert finished.returncode == 1
+    assert finished.stderr.count("\n") == 1
+    assert f"Port {service.port} is in use" in finished.stderr
+
+
+def test_an_old_python_gets_a_plain_message():
+    pretend = "import runpy, sys; sys.version_info = (3, 9); runpy.run_path('run')"
+    finished = subprocess.run([sys.executable, "-c", pretend], cwd=ROOT, capture_output=True, text=True)
+    assert finished.stderr.startswith("diabetesapp needs Python 3.11 or newer")
+
+
+def test_plain_http_is_refused_beyond_loopback(service):
+    assert "PUBLIC_URL" in service.run("web", "--bind", f"0.0.0.0:{service.port}").stderr
+
+
+def test_results_come_after_a_worker_is_killed_and_with_the_broker_broken(service):
+    launcher = service.start("--port", service.port)
+    service.add_clinic()
+    next(child for child in psutil.Process(launcher.pid).children() if "scoring" in child.cmdline()).kill()
+    assert service.assess(AT_RISK)["status"] == "done"
+    with closing(sqlite3.connect(service.folder / "home/broker.sqlite3")) as broker:
+        broker.execute("DROP TABLE kombu_message")
+    assert service.assess(AT_RISK)["status"] == "done"
+    assert "Ada Example" not in launcher.log.read_text()
+
+
+def test_the_demo_is_a_scored_clinic_apart_from_real_data(service):
+    service.environment["DATABASE_URL"] = "postgresql://127.0.0.1:1/must_not_be_touched"
+    printed = service.start("demo", "--port", service.port).log.read_text()
+    assert re.findall(r"Sign in as (\w+) with password \w{16}", printed) == ["nurse", "admin"]
+    with closing(sqlite3.connect(service.folder / "home/demo/database.sqlite3")) as database:
+        counts = "SELECT count(*), count(DISTINCT urgency_rank), count(DISTINCT path), sum(scoring = 'done')"
+        assert database.execute(f"{counts} FROM predictor_patient").fetchone() == (200, 5, 4, 200)
+    service.token = service.run("token", "nurse", "--demo").stdout.strip()
+    assert service.assess(AT_RISK)["result"]["risk_band"] == "high"
+
+
+def test_real_people_get_the_same_numbers_from_score_and_from_the_service(either_service, tmp_path):
+    service, source = either_service, SHARED / "inputs/people.csv"
+    if not source.exists():
+        pytest.skip(f"needs {source}")
+    lines = source.read_text().splitlines()[:13]
+    (tmp_path / "some.csv").write_text("\n".join(lines))
+    service.start("--port", service.port)
+    service.add_clinic()
+    scored = csv.DictReader(service.run("score", tmp_path / "some.csv", "--explain").stdout.splitlines())
+    for person, row in zip(csv.DictReader(lines), scored, strict=True):
+        del person["id"], row["id"]
+        result = service.assess(person)["result"]
+        shown = {k: f"{v:.5f}" if isinstance(v, float) else "" if v is None else str(v) for k, v in result.items()}
+        assert {column: shown[column] for column in row} == row

@@ -1,0 +1,98 @@
+from datetime import date
+
+import pytest
+import xlsxwriter
+
+from predictor.exchange import people, sheets
+from predictor.exchange.people import PeopleFile
+from predictor.exchange.sheets import UnreadableFile
+from tests.people import TODAY
+
+CLEAN = "id,date_of_birth,sex,height_cm,weight_kg,active,general_health\n" + (
+    "José,1961-04-03,male,171.5,80,yes,very_good\nZoë,1975-11-25,female,160,72.5,no,\n"
+)
+BODY = "sex,height_cm,weight_kg"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="people.csv", **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [
+            (p.id, {k: v.standard or v.typed for k, v in p.checked.answers.items()}, list(map(str, p.checked.problems)))
+            for p in PeopleFile(path, TODAY, **options)
+        ]
+
+    return read
+
+
+def test_a_clean_file(read):
+    values = {"age_years": 50, "sex": "female", "height_cm": 160, "weight_kg": 72.5, "active": "no"}
+    assert read(CLEAN)[1] == ("Zoë", values, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_file_as_excel_saves_it_gives_the_same(read, encoding):
+    saved = (
+        "Screening, spring;;;\r\n\r\nID;Date of birth;Sex;Height (cm);Weight (kg);Active;General health;Notes\r\n"
+        'José;03/04/1961;M;171,5;80;Y;Very good;"two\nlines"\r\n;;;;\r\nZoë;25/11/1975; F ;160;72,5;N\r\n'
+    )
+    assert read(saved.encode(encoding)) == read(CLEAN)
+
+
+def test_a_workbook_gives_the_same(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "people.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "Screening")
+        sheet.write_row(2, 1, CLEAN.partition("\n")[0].split(","))
+        sheet.write_row(3, 1, ["José", date(1961, 4, 3), "male", 171.5, 80, True, "very good"])
+        sheet.write_row(4, 1, ["Zoë", date(1975, 11, 25), "female", 160, 72.5, False])
+    assert read(None, "people.xlsx") == read(CLEAN)
+
+
+@pytest.mark.parametrize("born", ["25 Nov 1975", "November 25, 1975", "11/25/75", "25.11.1975", "1975/11/25 00:00:00"])
+def test_birth_dates_in_other_spellings(read, born):
+    assert read(f'dob,{BODY}\n"{born}",f,160,70')[0][1]["age_years"] == 50
+
+
+@pytest.mark.parametrize("born", ["1975", "Nov 1975", "25/11/15", "31/02/1975", "27723"])
+def test_a_partial_or_impossible_birth_date_is_refused(read, born):
+    assert read(f"dob,{BODY}\n{born},f,160,70")[0][2][0].startswith("date_of_birth: ")
+
+
+def test_an_unclear_date_order_is_a_question_that_an_option_answers(read):
+    content = f"dob,{BODY}\n03/12/1976,f,160,70"
+    with pytest.raises(UnreadableFile, match="03/12/1976"):
+        read(content)
+    assert [read(content, date_order=order)[0][1]["age_years"] for order in ("dmy", "mdy")] == [49, 50]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no header row"),
+        (b"\x89PNG\r\n\x1a\n\x00\x81\x8d\x00\xff\xd8\xd8", "not text|no header row"),
+        ("age,sex,height_cm,Weight\n50,f,160,70", "weight_kg or weight_lb"),
+        (f"age,{BODY},Glucose (mg/dL)\n50,f,160,70,99", "fasting_glucose_mg_dl"),
+        (f"age,{BODY},Weight (kg)\n50,f,160,70,71", "Two columns hold weight_kg"),
+        ("age,sex,height_cm,mass\n50,f,160,70", "no column for weight_kg.*mass"),
+        (f'id,age,{BODY}\n"a,50,f,160,70\nb,50,f,160,70\n', "Line 2 opens a quotation"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(read, content, message):
+    with pytest.raises(UnreadableFile, match=message):
+        read(content)
+
+
+def test_a_row_with_a_stray_separator_is_not_misread(read):
+    assert "stray separator" in read(f"age,{BODY}\n50,f,160,70,5")[0][2][0]
+
+
+@pytest.mark.parametrize(("module", "limit"), [(people, "MOST_ROWS"), (sheets, "MOST_BYTES")])
+def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.raises(UnreadableFile, match="Split it"):
+        read(CLEAN)

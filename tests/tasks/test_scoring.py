@@ -1,0 +1,61 @@
+from datetime import timedelta
+from xml.etree import ElementTree
+
+from django.utils import timezone
+
+from predictor.actions import jobs, results
+from predictor.clinical.factors import in_100
+from predictor.models import Assessment, Result, TrainedModel
+from predictor.tasks import scoring
+from tests.people import AT_RISK, WELL
+
+
+def expire_leases():
+    Result.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_result_keeps_its_model_its_numbers_and_a_chart_in_words(assess, score):
+    assess(AT_RISK)
+    score()
+    result = Result.objects.get()
+    assert (result.status, result.model) == ("done", TrainedModel.objects.get(active=True))
+    words = ElementTree.fromstring(result.chart).find("{*}desc").text
+    assert "Diabetes in close family, adds about" in words
+    assert words.endswith(f"{in_100(result.outcome.prediction.p_diabetes)}.")
+
+
+def test_two_workers_never_claim_the_same_job(assess):
+    for _ in range(3):
+        assess(WELL)
+    first, second = set(jobs.claim(Result, 2)), set(jobs.claim(Result, 2))
+    assert (len(first), len(second), first & second, jobs.claim(Result, 2)) == (2, 1, set(), None)
+
+
+def test_a_dead_workers_job_is_scored_by_another_and_its_late_answer_ignored(assess, score):
+    assess(AT_RISK)
+    (held_by_the_dead,) = jobs.claim(Result, 1)
+    scoring.reclaim()
+    assert Result.objects.get().status == "running"
+    expire_leases()
+    scoring.reclaim()
+    score()
+    results.store(result=held_by_the_dead, outcome=held_by_the_dead.outcome, chart="", model=TrainedModel.objects.get())
+    assert Result.objects.get().chart.startswith("<svg")
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(assess):
+    assess(WELL)
+    for _ in range(Result.MOST_ATTEMPTS):
+        assert jobs.claim(Result, 1)
+        expire_leases()
+        scoring.reclaim()
+    assert Result.objects.get().status == "failed"
+
+
+def test_one_that_always_fails_is_shown_to_staff_and_holds_up_nobody(assess, score, as_nurse):
+    before, broken, after = assess(WELL), assess(WELL), assess(WELL)
+    Assessment.objects.filter(pk=broken.pk).update(held={"age_years": broken.held["age_years"]})
+    score()
+    statuses = [Result.objects.get(assessment=assessment).status for assessment in (before, broken, after)]
+    assert statuses == ["done", "failed", "done"]
+    assert "Scoring failed" in as_nurse.get("/").text

@@ -1,0 +1,22 @@
+import logging
+import sys
+
+from django.core.management import call_command
+
+from diabetesapp.logs import PrivateFormatter
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_logs_drop_link_tokens_and_what_errors_quote():
+    name = "Ada Example"
+    try:
+        float(name)
+    except ValueError:
+        record = logging.LogRecord("x", logging.ERROR, "", 0, "Error: %s", ("/result/1234-abcd/",), sys.exc_info())
+    line = PrivateFormatter().format(record)
+    assert "ValueError" in line
+    assert name not in line
+    assert "1234-abcd" not in line

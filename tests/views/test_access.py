@@ -1,0 +1,92 @@
+"""Every URL against everyone who should be kept out. A new URL fails here until it is classified."""
+
+import pytest
+from django.apps import apps
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from predictor.actions import accounts
+from predictor.models import Assessment, Clinic, User
+from tests.people import phone_form
+
+PUBLIC = {"phone_form", "result", "finish", "finished", "setup", "account_login", "account_logout", "account_inactive"}
+ANY_STAFF = {"worklist", "account_change_password"}
+OWN_CLINIC = {"patient", "add_results", "assessment", "acknowledge", "mark_in_error", "share", "revoke"}
+ADMINISTRATORS = {"models", "retrain", "clinics", "add_clinic", "add_staff"}
+API = {"api_assessments", "api_assessment", "api_chart"}
+SECRETS = ("Ada Example", "555 0123", "What moves", "p_diabetes")
+
+
+@pytest.fixture
+def walk(clinic, score):
+    """Sends GET and POST to every URL, aimed at one real patient. Gives the statuses and all that was shown."""
+    Client().post(clinic.form_path, phone_form(phone="555 0123", very_unwell="yes"))
+    score()
+    assessment = Assessment.objects.get()
+    values = {
+        "code": clinic.code, "token": "guess", "link_id": assessment.links.get().pk,
+        "patient_id": assessment.patient_id, "assessment_id": assessment.pk,
+    }  # fmt: skip
+    body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
+
+    def walk(user):
+        headers = {"Authorization": f"Token {accounts.issue_token(user=user)}"} if user else {}
+        statuses, shown = {}, {}
+        for pattern in get_resolver().url_patterns:
+            url = reverse(pattern.name, kwargs={name: values[name] for name in pattern.pattern.converters})
+            client = Client(headers=headers)
+            if user:
+                client.force_login(user)
+            responses = [client.get(url, {"q": "ada"}), client.post(url, body, "application/json")]
+            statuses[pattern.name] = {response.status_code for response in responses} - {405}
+            shown[pattern.name] = "".join(response.text for response in responses)
+            if not user and pattern.name not in PUBLIC | API:
+                assert all(response.url.startswith("/accounts/login/") for response in responses)
+            assert all(response["Cache-Control"] == "no-store" for response in responses)
+        return statuses, shown
+
+    return walk
+
+
+def patients_tables():
+    return [
+        list(apps.get_model("predictor", name).objects.values()) for name in ("Patient", "Assessment", "ResultLink")
+    ]
+
+
+def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse):
+    elsewhere = Clinic.objects.create(name="Vale Clinic", time_zone="UTC", emergency_number="112")
+    outsider = accounts.add_staff(user=User(username="outsider"), clinics=[elsewhere], by=None)
+    administrator = accounts.add_staff(user=User(username="admin", is_administrator=True), clinics=[elsewhere], by=None)
+    before = patients_tables()
+
+    for user in (None, outsider, administrator):
+        statuses, shown = walk(user)
+        assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API
+        assert [(name, secret) for name, text in shown.items() for secret in SECRETS if secret in text] == []
+        assert patients_tables() == before
+        assert all(statuses[name] == ({404} if user else {302}) for name in OWN_CLINIC)
+        assert all(statuses[name] == ({404} if user else {401}) for name in API)
+        if user is outsider:
+            assert all(statuses[name] == {403} for name in ADMINISTRATORS)
+
+    # The same walk does find the patient for their own clinic, so the silence above means something.
+    statuses, shown = walk(nurse)
+    assert all(secret in shown["patient"] + shown["api_assessment"] for secret in SECRETS)
+    assert not any(404 in statuses[name] for name in OWN_CLINIC | API)
+
+
+def test_someone_removed_from_a_clinic_is_refused_at_their_next_request(assess, nurse, as_nurse):
+    url = reverse(
+        "add_results", args=[assess({"age_years": "40", "sex": "m", "height_cm": "170", "weight_kg": "70"}).patient_id]
+    )
+    assert as_nurse.get(url).status_code == 200
+    nurse.clinics.clear()
+    assert as_nurse.post(url, {"pulse": "70"}).status_code == 404
+
+
+def test_signing_in_is_rate_limited(client, nurse):
+    accounts.set_password(user=nurse, password="the right password")
+    for _ in range(5):
+        client.post("/accounts/login/", {"login": "nurse", "password": "wrong"})
+    assert "Too many" in client.post("/accounts/login/", {"login": "nurse", "password": "the right password"}).text

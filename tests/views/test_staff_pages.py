@@ -1,0 +1,142 @@
+import uuid
+
+import pytest
+from django.urls import reverse
+
+from predictor.models import Patient, TrainingRun, User
+from predictor.tasks import training
+from predictor.views.first_run import setup_path
+from tests.people import AT_RISK, WELL, phone_form
+
+CLINIC = {
+    "name": "Vale Clinic", "time_zone": "Europe/London", "emergency_number": "999",
+    "body_units": "stones", "lab_units": "molar", "guideline": "who",
+}  # fmt: skip
+ACCOUNT = {"username": "sam", "password1": "a long test password", "password2": "a long test password"}
+
+
+@pytest.fixture
+def add(as_nurse, clinic):
+    def add(patient, **values):
+        form = {"key": uuid.uuid4().hex, "measured_on": clinic.today()} | values
+        return as_nurse.post(reverse("add_results", args=[patient.pk]), form, follow=True)
+
+    return add
+
+
+@pytest.fixture
+def as_administrator(as_nurse):
+    User.objects.update(is_administrator=True)
+    return as_nurse
+
+
+def test_thirst_then_a_glucose_of_210_is_today_and_a_blood_pressure_loses_neither(client, clinic, add, score):
+    client.post(clinic.form_path, phone_form(thirst_or_frequent_urination="yes"))
+    patient = Patient.objects.get()
+    assert patient.urgency == "soon"
+    assert add(patient, random_glucose="210").context["outcome"].urgency == "today"
+    add(patient, systolic="122", diastolic="78")
+    score()
+    latest = patient.standing().last()
+    assert latest.answers.yes("thirst_or_frequent_urination")
+    assert (latest.answers.number("random_glucose_mg_dl"), latest.answers.number("systolic_mmhg")) == (210, 122)
+    assert (latest.number, latest.result.outcome.urgency, Patient.objects.get().urgency) == (3, "today", "today")
+
+
+def test_the_worklist_is_by_urgency_then_risk(assess, score, as_nurse):
+    assess(WELL, name="Well")
+    assess(AT_RISK | {"weight_kg": "80", "waist_cm": "95"}, name="Some risk")
+    assess(WELL | {"very_unwell": "yes"}, name="Emergency")
+    assess(AT_RISK, name="Most risk")
+    assess(WELL | {"unintended_weight_loss": "yes"}, name="Soon")
+    score()
+    names = [patient.name for patient in as_nurse.get("/").context["page"]]
+    assert names == ["Emergency", "Soon", "Most risk", "Some risk", "Well"]
+
+
+def test_the_worklist_takes_the_same_queries_however_long_it_is(assess, as_nurse, django_assert_num_queries):
+    for _ in range(8):
+        assess(WELL)
+    with django_assert_num_queries(6):
+        as_nurse.get("/")
+
+
+def test_search_ignores_accents_and_case(assess, as_nurse):
+    for name in ("José García", "jose garcia", "Søren Łuk"):
+        assess(WELL, name=name)
+    assert [len(as_nurse.get("/", {"q": q}).context["page"]) for q in ("GARCIA josé", "soren luk", "x\x00")] == [
+        2,
+        1,
+        0,
+    ]
+
+
+def test_a_value_keeps_its_digits_and_unit_through_later_saves(assess, add):
+    patient = assess(WELL).patient
+    add(patient, fasting_glucose="7.0", fasting_glucose_unit="mmol_l")
+    page = add(patient, pulse="70")
+    assert "7.0 mmol/L" in page.text
+    assert page.context["outcome"].findings.glycaemia == "diabetes_range"
+
+
+def test_a_glucose_that_may_be_in_the_other_unit_is_asked_about(assess, add):
+    patient = assess(WELL).patient
+    asked = add(patient, random_glucose="25")
+    assert "Which unit is it?" in asked.text
+    assert patient.assessments.count() == 1
+    query = next(question.query for question in asked.context["form"].questions if question.query)
+    assert "Take something sugary" in add(patient, random_glucose="25", random_glucose_sure=query).text
+
+
+def test_a_refused_form_still_shows_the_emergency(assess, add):
+    page = add(assess(WELL).patient, random_glucose="700", systolic="80", diastolic="120").text
+    assert "Are they swapped?" in page
+    assert "<b>Emergency.</b>" in page
+
+
+def test_a_double_click_saves_once_and_a_corrected_value_is_not_lost(assess, add):
+    patient = assess(WELL).patient
+    for pulse in ("70", "70", "75"):
+        add(patient, key="one page", pulse=pulse)
+    assert [a.answers.number("pulse_bpm") for a in patient.standing()] == [None, 70, 75]
+
+
+@pytest.mark.parametrize(("values", "message"), [({}, "at least one"), ({"measured_on": "2999-01-01"}, "future")])
+def test_an_empty_or_future_entry_is_refused(assess, add, values, message):
+    assert message in add(assess(WELL).patient, **values).text
+
+
+def test_the_first_run_link_works_once(client, db):
+    path = setup_path()
+    assert client.get("/setup/guess/").status_code == 404
+    assert "too short" in client.post(path, CLINIC | ACCOUNT | {"password1": "short", "password2": "short"}).text
+    assert "No patients yet" in client.post(path, CLINIC | ACCOUNT, follow=True).text
+    assert User.objects.get().is_administrator
+    assert client.get(path).status_code == 404
+
+
+def test_an_administrator_adds_a_clinic_and_a_clinician_who_can_sign_in(as_administrator, client, clinic):
+    assert "Added Vale Clinic" in as_administrator.post(reverse("add_clinic"), CLINIC, follow=True).text
+    as_administrator.post(reverse("add_staff"), ACCOUNT | {"works_in": [clinic.pk]})
+    page = client.post("/accounts/login/", {"login": "sam", "password": ACCOUNT["password1"]}, follow=True).text
+    assert "Hill Clinic" in page
+    assert "Vale Clinic" not in page
+
+
+def test_two_clicks_start_one_training_run(as_administrator):
+    for _ in range(2):
+        page = as_administrator.post(reverse("retrain"), follow=True).text
+    assert TrainingRun.objects.count() == 1
+    assert "Waiting for the training worker" in page
+
+
+def test_a_run_whose_data_is_damaged_fails_with_the_reason(as_administrator, settings, tmp_path):
+    from predictor.ml.nhanes_files import all_files
+
+    settings.DATASETS = tmp_path
+    (tmp_path / "nhanes").mkdir()
+    for file in all_files():
+        file.path(tmp_path).write_text("spoilt")
+    as_administrator.post(reverse("retrain"))
+    training.drain()
+    assert "DEMO_B.xpt.gz is damaged" in as_administrator.get(reverse("models")).text
