@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from .catalogue import AGE, HBA1C, SCREENING
+from .catalogue import AGE, GLUCOSES, HBA1C, SCREENING
 from .fields import Field
 from .terms import Path
 from .text import Translate, _
@@ -58,6 +58,8 @@ class Value:
 class Answers(dict[str, Value]):
     """Values by field name. A blank or a "don't know" is absent, and is never read as "no"."""
 
+    __slots__ = ()
+
     def choice(self, name: str) -> str | None:
         value = self.get(name)
         return value.typed if value else None
@@ -81,7 +83,7 @@ class Answers(dict[str, Value]):
 
     @property
     def doubtful(self) -> bool:
-        return any(value.doubtful for value in self.values())
+        return any(self[name].doubtful for name in GLUCOSES if name in self)
 
     @property
     def bmi(self) -> float | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.adamw import adamw
 
 from predictor.clinical.catalogue import RANDOM
 
@@ -14,11 +15,11 @@ from .cgru import CGRU
 from .cohort import Cohort
 from .inputs import Encoder
 from .risk import EXTRA_OUTPUTS, RiskModel, new_network
-from .table import MODEL_FIELDS, VITALS_AND_LABS, Floats, Table, size, without
+from .table import MODEL_FIELDS, VITALS_AND_LABS, Floats, Table, size, take, without
 
 Progress = Callable[[float], None]
 
-EPOCHS, BATCH, RATE, WEIGHT_DECAY = 14, 256, 4e-3, 0.05
+EPOCHS, BATCH, RATE, WEIGHT_DECAY, LARGEST_GRADIENT = 14, 256, 4e-3, 0.05, 1.0
 FEWEST_STEPS = 300  # a small file needs more epochs
 HIDE_ANSWER, HIDE_ALL_LABS, HIDE_EVERYTHING = 0.1, 0.5, 0.05
 MAIN_OUTPUT_WEIGHT = 3.0
@@ -62,20 +63,33 @@ def _fit_network(cohort: Cohort, encoder: Encoder, random: np.random.Generator, 
 
     batches = -(-len(cohort) // BATCH)
     epochs = max(EPOCHS, -(-FEWEST_STEPS // batches))
-    optimiser = torch.optim.AdamW([*network.parameters(), shortfall], weight_decay=WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=epochs * batches)
+    descend = _one_cycle_adamw([*network.parameters(), shortfall], epochs * batches)
     for epoch in range(epochs):
-        tokens, flags = map(_tensor, encoder.encode(_hide_some(cohort.table, random)))
-        for rows in torch.from_numpy(random.permutation(len(cohort))).tensor_split(batches):
-            logits = network(tokens[rows], flags[rows]) + one_test[rows] * shortfall
-            loss = functional.binary_cross_entropy_with_logits(logits, targets[rows], weights[rows])
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
+        for rows in np.array_split(random.permutation(len(cohort)), batches):
+            tokens, flags = map(_tensor, encoder.encode(_hide_some(take(cohort.table, rows), random)))
+            logits = network(tokens, flags) + one_test[rows] * shortfall
+            descend(functional.binary_cross_entropy_with_logits(logits, targets[rows], weights[rows]))
         progress((epoch + 1) / epochs)
     return network
+
+
+def _one_cycle_adamw(parameters: list[torch.Tensor], steps: int) -> Callable[[torch.Tensor], None]:
+    """It uses torch's functional AdamW: the class loads the compiler, a tenth of a worker's memory."""
+    rates = iter(RATE * np.sin(np.interp(np.linspace(0, 1, steps), [0, 0.3, 1], [0.2, np.pi / 2, np.pi])) ** 2)
+    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    counts = [torch.zeros(()) for _ in parameters]
+
+    def descend(loss: torch.Tensor) -> None:
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, parameters)]
+        excess = torch.nn.utils.get_total_norm(gradients).clamp(min=LARGEST_GRADIENT) / LARGEST_GRADIENT
+        with torch.no_grad():
+            adamw(
+                parameters, [gradient / excess for gradient in gradients], means, squares, [], counts, fused=True,
+                amsgrad=False, beta1=0.9, beta2=0.999, lr=next(rates), weight_decay=WEIGHT_DECAY, eps=1e-8,
+                maximize=False,
+            )  # fmt: skip
+
+    return descend
 
 
 def _targets(cohort: Cohort) -> Floats:

@@ -23,7 +23,7 @@ EXTRA_OUTPUTS = (
     *((FASTING, level) for level in (100, 110, 126)),
     *((OGTT, level) for level in (140, 200)),
 )
-BATCH = 1024
+BATCH = 256
 CERTAINTY = np.log(99)  # No screening result is surer than 99 in 100.
 
 

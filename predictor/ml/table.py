@@ -26,18 +26,18 @@ _COLUMNS = {
 
 def tabulate(people: Sequence[Answers]) -> Table:
     """A value that is not usable is a blank."""
-    rows = []
-    for answers in people:
+    rows = np.empty((len(people), len(_COLUMNS)))
+    for position, answers in enumerate(people):
         row = [np.nan] * len(_COLUMNS)
         for name, value in answers.items():
             if not value.doubtful and (name != HBA1C or answers.usable(name)):
                 column, choices = _COLUMNS[name]
                 row[column] = choices[value.typed] if choices else value.standard
-        rows.append(row)
-    return dict(zip(_COLUMNS, np.array(rows, dtype=float).reshape(-1, len(_COLUMNS)).T, strict=True))
+        rows[position] = row
+    return dict(zip(_COLUMNS, rows.T, strict=True))
 
 
-def take(table: Table, rows: Flags | slice) -> Table:
+def take(table: Table, rows: Flags | NDArray[np.int64] | slice) -> Table:
     return {name: column[rows] for name, column in table.items()}
 
 

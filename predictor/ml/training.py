@@ -23,18 +23,18 @@ FEWEST_OF_EACH = 50
 
 
 def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progress) -> Model:
-    cohort = Cohort(subjects)
-    cases = int(cohort.diabetes.sum())
-    if min(cases, len(cohort) - cases) < FEWEST_OF_EACH:
+    labels = Cohort(subjects).diabetes
+    people, cases = len(labels), int(labels.sum())
+    if min(cases, people - cases) < FEWEST_OF_EACH:
         raise DataError(
             f"Training needs at least {FEWEST_OF_EACH} undiagnosed adults with an HbA1c or fasting glucose in the "
-            f"diabetes range, and as many below it. This data has {cases:,} and {len(cohort) - cases:,}."
+            f"diabetes range, and as many below it. This data has {cases:,} and {people - cases:,}."
         )
     kept, held_out, which = _split(subjects, seed)
     first = fit(kept, seed, lambda done: progress(0.45 * done))
     figures = {"on": which, **evaluate(first, held_out)}
     model = fit(subjects, seed, lambda done: progress(0.45 + 0.55 * done))
-    trained_on = {"source": source, "people": len(cohort), "cases": cases}
+    trained_on = {"source": source, "people": people, "cases": cases}
     return replace(model, about=model.about | {"trained_on": trained_on, "held_out": figures})
 
 
