@@ -31,6 +31,7 @@ def main() -> None:
     if not arguments or arguments[0].startswith("-"):
         arguments.insert(0, "serve")
     command = arguments[0]
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         if command == "test":
             _test(arguments[1:])

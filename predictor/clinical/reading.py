@@ -13,7 +13,7 @@ YES_NO_SPELLINGS = {"y": "yes", "true": "yes", "1": "yes", "n": "no", "false": "
 SPELLINGS = {"f": "female", "woman": "female", "m": "male", "man": "male"}
 LONGEST_ANSWER = 40
 
-PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 DECIMAL_OR_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,])\d{3}")
 GROUPED = re.compile(r"\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
 TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")

@@ -14,13 +14,22 @@ def problems(**changes):
 
 @pytest.mark.parametrize(
     ("typed", "amount"),
-    [("72,5", 72.5), ("72.5", 72.5), ("١١٠", 110), ("１１０", 110), ("٧٢٫٥", 72.5), (" 72 kg ", 72), ("72.500", 72.5)],
+    [
+        ("72,5", 72.5),
+        ("72.5", 72.5),
+        ("١١٠", 110),
+        ("１１０", 110),
+        ("٧٢٫٥", 72.5),
+        (" 72 kg ", 72),
+        ("72.500", 72.5),
+        ("7,25E+01", 72.5),
+    ],
 )
 def test_numbers_are_read_as_people_type_them(typed, amount):
     assert answers(weight_kg=typed).number("weight_kg") == amount
 
 
-@pytest.mark.parametrize("typed", ["NaN", "inf", "1e2", "7_2", "72 lb", "7,2,5", "72-75", ">72", "7²", "7 2"])
+@pytest.mark.parametrize("typed", ["NaN", "inf", "1e", "7_2", "72 lb", "7,2,5", "72-75", ">72", "7²", "7 2"])
 def test_what_is_not_plainly_a_number_is_refused(typed):
     assert problems(weight_kg=typed) == {"weight_kg": "not_a_number"}
 
