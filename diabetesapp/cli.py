@@ -45,8 +45,11 @@ def main() -> None:
         from django.core.management import execute_from_command_line
 
         execute_from_command_line(["diabetesapp", *arguments])
+        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _test(arguments: list[str]) -> None:

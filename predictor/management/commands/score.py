@@ -40,18 +40,14 @@ class Command(DataCommand):
         # torch lets go of the interpreter while it runs, so explanations gain from threads.
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
         rows_of = partial(_rows, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
-        try:
-            writer.writerow(["id", *COLUMNS, "problem"])
-            while chunk := list(islice(remaining, CHUNK)):
-                for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
-                    writer.writerows(rows)
-                done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-                doubtful += [person.id for person in chunk if person.checked.answers.doubtful]
-                if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
-                    self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
-            self.stdout.flush()
-        except BrokenPipeError:  # as under `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        writer.writerow(["id", *COLUMNS, "problem"])
+        while chunk := list(islice(remaining, CHUNK)):
+            for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
+                writer.writerows(rows)
+            done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
+            doubtful += [person.id for person in chunk if person.checked.answers.doubtful]
+            if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
+                self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
         if doubtful:
             self.note(f"Check the unit first in these rows, whose glucose may be in the other: {', '.join(doubtful)}")
         if refused:
