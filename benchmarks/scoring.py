@@ -69,9 +69,7 @@ def compare_with_the_textbook(people):
             way(row)
             taken.append(1000 * (time.perf_counter() - start))
     slow, fast = (np.median(taken) for taken in times.values())
-    print(
-        f"Scored, explained and charted: {fast:.1f} ms, against {slow:.0f} ms the textbook way ({slow / fast:.0f} times)"
-    )
+    print(f"Explained and charted: {fast:.1f} ms, against {slow:.0f} ms the textbook way ({slow / fast:.0f} times)")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ urlpatterns = [
     path("models/retrain/", administration.retrain, name="retrain"),
     path("clinics/", administration.clinics, name="clinics"),
     path("clinics/add/", administration.add_clinic, name="add_clinic"),
+    path("clinics/<uuid:clinic_id>/", administration.change_clinic, name="change_clinic"),
     path("clinics/add-staff/", administration.add_staff, name="add_staff"),
     # Signing in. There is no signing up.
     path("accounts/login/", account.login, name="account_login"),

@@ -48,7 +48,8 @@ document.addEventListener("change", ({ target }) => {
 });
 
 const draft = sessionStorage.getItem("draft");
-if (history.state?.step && draft) {
+const [arrival] = performance.getEntriesByType("navigation");
+if (arrival?.type !== "navigate" && history.state?.step && draft) {
   show(history.state.step, JSON.parse(draft));
 } else {
   sessionStorage.removeItem("draft");

@@ -19,6 +19,12 @@ def add_clinic(*, clinic: Clinic, by: User | None) -> Clinic:
 
 
 @transaction.atomic
+def change_clinic(*, clinic: Clinic, by: User) -> None:
+    clinic.save()
+    audit(by, "changed a clinic", clinic)
+
+
+@transaction.atomic
 def add_staff(*, user: User, clinics: Iterable[Clinic], by: User | None) -> User:
     user.save()
     user.clinics.set(clinics)

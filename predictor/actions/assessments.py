@@ -65,7 +65,10 @@ def _store(patient: Patient, answers: Answers, request: Request, day: date | Non
         patient.save()
     # The hour of an earlier day is not known. Taking its last lets yesterday's reading still count.
     measured = datetime.combine(day, time.max, now.tzinfo) if day and day < now.date() else now
-    entered = Answers({name: replace(value, at=now if name == AGE else measured) for name, value in answers.items()})
+    # The date is that of the measurements. Answers, such as being very unwell, are given now.
+    entered = Answers(
+        {name: replace(value, at=measured if value.unit and name != AGE else now) for name, value in answers.items()}
+    )
     review = history.review(entered, patient.clinic.limits)
     assessment = patient.assessments.create(
         number=patient.assessments.count() + 1,

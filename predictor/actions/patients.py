@@ -1,3 +1,5 @@
+from itertools import takewhile
+
 from django.db import transaction
 
 from predictor.clinical.follow_up import Step, next_step
@@ -20,8 +22,8 @@ def refresh(patient: Patient) -> None:
     patient.search_text = fold(f"{patient.name} {patient.phone.replace(' ', '')} {born} {patient.record_number}")
     unseen = patient.standing().filter(number__gt=patient.acknowledged_through, alert_rank__gte=Urgency.TODAY.rank)
     patient.alert_rank = max(unseen.values_list("alert_rank", flat=True), default=0)
-    if latest := patient.standing().select_related("result").defer("result__chart").last():
-        _copy_from(latest, patient)
+    if standing := list(patient.standing().select_related("result").defer("result__chart")):
+        _copy_from(standing, patient)
     else:
         patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0
         patient.p_diabetes = patient.assessed_at = None
@@ -30,14 +32,17 @@ def refresh(patient: Patient) -> None:
     patient.save()
 
 
-def _copy_from(latest: Assessment, patient: Patient) -> None:
+def _copy_from(standing: list[Assessment], patient: Patient) -> None:
+    *earlier, latest = standing
     outcome = latest.result.outcome
     if latest.result.is_open and outcome.findings.path is Path.SCREENING:
         # Until the new chance is in, the last one keeps their place on the list.
         outcome = Outcome(outcome.findings, Prediction(p_diabetes=patient.p_diabetes))
     grade = outcome.prediction.grade
-    patient.step, patient.due = next_step(latest.answers, outcome, patient.clinic.local(latest.created_at).date())
     patient.urgency_rank, patient.top_rule = outcome.urgency.rank, next(iter(outcome.rules), "")
+    # Adding an unrelated value does not restart the clock.
+    same_reason = [latest, *takewhile(lambda one: patient.top_rule in one.result.outcome.rules, reversed(earlier))]
+    patient.step, patient.due = next_step(latest.answers, outcome, patient.clinic.local(same_reason[-1].created_at))
     patient.path, patient.p_diabetes = outcome.findings.path, outcome.prediction.p_diabetes
     patient.glycaemia = outcome.findings.glycaemia or ""
     patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")

@@ -3,6 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from rest_framework import serializers
 
 from predictor.clinical.answers import Answers
@@ -11,7 +12,7 @@ from predictor.clinical.factors import describe
 from predictor.clinical.reading import is_blank
 from predictor.clinical.validator import validate
 from predictor.forms.identity import validate_phone
-from predictor.models import Assessment, Clinic, Patient, Status, User
+from predictor.models import Assessment, Patient, Status, User
 
 MOST_ANSWERS = 200
 
@@ -69,7 +70,9 @@ class Submission(serializers.Serializer):
 
     def validate_answers(self, typed: dict[str, str]) -> dict[str, str]:
         # Judged here too, so that a mistake elsewhere in the request cannot hide an emergency.
-        self.known = validate(typed, today=Clinic(time_zone="UTC").today()).answers
+        patient = self.initial_data.get("patient")
+        born = {DATE_OF_BIRTH: str(patient.get(DATE_OF_BIRTH) or "")} if isinstance(patient, Mapping) else {}
+        self.known = validate(born | typed, today=timezone.now().date()).answers
         return typed
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -117,7 +120,7 @@ def represent(assessment: Assessment) -> dict[str, Any]:
         "created_at": assessment.created_at,
         "entered_in_error": assessment.in_error_at is not None,
         "status": Status.QUEUED if result.is_open else result.status,
-        "urgency": outcome.urgency,
+        "urgency": None if outcome.undecided else outcome.urgency,
         "model": result.model_id,
         "result": None,
     }

@@ -75,6 +75,8 @@ def for_patient(answers: Answers, outcome: Outcome, now: datetime) -> Advice:
     first = (LOW_SUGAR,) if _low_just_now(answers, now) else ()
     if advice := URGENT.get(urgency):
         return Advice(urgency, advice.headline, (*first, *advice.lines))
+    if outcome.undecided:
+        return Advice(urgency, _("Your answers have been sent"), first)
     headline, *lines = _routine(answers, outcome) if urgency is Urgency.ROUTINE else _none(answers, outcome)
     return Advice(urgency, headline, (*first, *lines))
 
@@ -91,7 +93,7 @@ def for_staff(answers: Answers, outcome: Outcome, now: datetime) -> Iterator[str
         yield "With symptoms, test glucose now: an HbA1c cannot rule out type 1 diabetes."
     if found.confirmation and answers.yes("unintended_weight_loss") and answers[AGE].standard >= 60:
         yield "From age 60, weight loss with new diabetes calls for an urgent look at the pancreas (NICE NG12)."
-    if HBA1C in answers and answers.yes("hba1c_unreliable"):
+    if HBA1C in answers and answers.hba1c_unreliable:
         yield "The HbA1c is marked unreliable, so it gives no range and no grade. Use a glucose test."
     if any(field.name in answers for field in SCREENING.about(Topic.LABS)):
         yield "Lipids, liver and kidney values feed the model. They are not themselves assessed here."

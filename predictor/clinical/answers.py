@@ -25,6 +25,7 @@ class Value:
     standard: float = 0.0  # in the field's standard unit
     doubtful: bool = False  # a glucose that may be in the other unit
     finger_prick: bool = False
+    unreliable: bool = False  # an HbA1c taken while the person's was marked unreliable
     at: datetime | None = None  # when it was measured or answered; None until it is stored
     inherited: bool = False
 
@@ -44,7 +45,7 @@ class Value:
         stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}
         if self.unit:
             stored |= {"unit": self.unit, "amount": self.amount}
-        flags = ("doubtful", "finger_prick", "inherited")
+        flags = ("doubtful", "finger_prick", "unreliable", "inherited")
         return stored | {flag: True for flag in flags if getattr(self, flag)}
 
     @classmethod
@@ -75,11 +76,16 @@ class Answers(dict[str, Value]):
         return name in self and self[name].reaches(limit)
 
     def usable(self, name: str) -> Value | None:
-        """The value, unless its unit is in doubt or it is an HbA1c marked unreliable."""
         value = self.get(name)
-        if value is None or value.doubtful or (name == HBA1C and self.yes("hba1c_unreliable")):
-            return None
-        return value
+        return value if value and self.trusts(name, value) else None
+
+    def trusts(self, name: str, value: Value) -> bool:
+        """False where its unit is in doubt, or it is an HbA1c that was or is marked unreliable."""
+        return not (value.doubtful or value.unreliable or (name == HBA1C and self.yes("hba1c_unreliable")))
+
+    @property
+    def hba1c_unreliable(self) -> bool:
+        return self.yes("hba1c_unreliable") or (HBA1C in self and self[HBA1C].unreliable)
 
     @property
     def doubtful(self) -> bool:

@@ -114,7 +114,7 @@ FROM_STAFF = (
     glucose("random_glucose", _("Random glucose"), Topic.READING, ("2345-7", "14749-6"),
             holds=DAY, factor="random_glucose"),
     measured("hba1c", "HbA1c", Topic.TESTS, (2, 25), Unit("percent", "%", loinc="4548-4"),
-             Unit("mmol_mol", "mmol/mol", 0.09148, 2.152, "59261-8")),
+             Unit("mmol_mol", "mmol/mol", 0.09148, 2.152, "59261-8", lowest=20)),
     glucose("fasting_glucose", _("Fasting glucose"), Topic.TESTS, ("1558-6", "14771-0")),
     glucose("ogtt_2h", _("Two-hour OGTT"), Topic.TESTS, ("1518-0", "14995-5")),
     measured("ketones", _("Blood ketones"), Topic.TESTS, (0, 20), Unit("mmol_l", "mmol/L"), holds=DAY),

@@ -35,6 +35,7 @@ class Unit:
     # A unit typed in two boxes, such as ("ft", "in", 12). Its amount counts the smaller part.
     parts: tuple[str, str, int] | None = None
     on_forms: bool = True
+    lowest: float = 0.0  # where the field's own range would let in a number meant for another unit
 
     def to_standard(self, amount: float) -> float:
         return amount * self.scale + self.offset
@@ -73,7 +74,7 @@ class Field:
 
     def allows(self, amount: float, unit: Unit) -> bool:
         low, high = self.possible
-        return low <= round(unit.to_standard(amount), 6) <= high
+        return amount >= unit.lowest and low <= round(unit.to_standard(amount), 6) <= high
 
 
 @dataclass(frozen=True, eq=False)

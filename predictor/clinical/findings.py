@@ -16,6 +16,7 @@ class Findings:
     ada_score: int | None = None
     glycaemia: Glycaemia | None = None
     confirmation: Confirmation | None = None
+    raised_before: bool = False  # the record holds a test from the prediabetes limits up
 
 
 def judge(answers: Answers, guideline: Guideline = Guideline.ADA) -> Findings:

@@ -1,11 +1,12 @@
 """When a person should next be seen."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 
 from dateutil.relativedelta import relativedelta
 
 from .answers import Answers
+from .catalogue import FASTING, HBA1C, OGTT
 from .glycaemia import above_target
 from .outcome import Outcome
 from .terms import Band, Confirmation, Glycaemia, Path, Urgency
@@ -25,19 +26,23 @@ def recall_months(answers: Answers, outcome: Outcome) -> int | None:
     if found.path is Path.KNOWN_DIABETES:
         return 3 if above_target(answers) else 6
     if found.glycaemia is Glycaemia.NORMAL:
-        return 12 if answers.yes("prediabetes_history") or answers.yes("gestational_diabetes") else 36
+        earlier = found.raised_before or answers.yes("prediabetes_history") or answers.yes("gestational_diabetes")
+        return 12 if earlier else 36
     if found.glycaemia is Glycaemia.PREDIABETES or (found.glycaemia is None and outcome.band is Band.LOW):
         return 12
     return None
 
 
-def next_step(answers: Answers, outcome: Outcome, assessed_on: date) -> tuple[Step, date | None]:
+def next_step(answers: Answers, outcome: Outcome, since: datetime) -> tuple[Step, date | None]:
+    """`since` is when the reason to act arose, in the clinic's time zone. A recall counts from its test."""
     found = outcome.findings
     review_only = outcome.rules == ("known_diabetes",) and above_target(answers) is not None
     if outcome.urgency is Urgency.NONE or review_only:
+        names = (HBA1C,) if review_only else (HBA1C, FASTING, OGTT)
+        tested = max((value.at for name in names if (value := answers.usable(name)) and value.at), default=since)
         months = recall_months(answers, outcome)
-        return Step.CLOSED, assessed_on + relativedelta(months=months) if months else None
-    due = assessed_on + timedelta(days=DAYS_TO_ACT[outcome.urgency])
+        return Step.CLOSED, tested.astimezone(since.tzinfo).date() + relativedelta(months=months) if months else None
+    due = since.date() + timedelta(days=DAYS_TO_ACT[outcome.urgency])
     if found.confirmation is Confirmation.NEEDED:
         return Step.CONFIRMATION_DUE, due
     return Step.RESULT_IN if found.glycaemia else Step.TO_CONTACT, due

@@ -41,8 +41,7 @@ def confirmation(answers: Answers, earlier: Iterable[tuple[str, Value]] = ()) ->
     high = [
         name
         for name, value in tests
-        if value.reaches(DIABETES[name]) and not value.finger_prick and not value.doubtful
-        if name != HBA1C or not answers.yes("hba1c_unreliable")
+        if value.reaches(DIABETES[name]) and answers.trusts(name, value) and not value.finger_prick
     ]
     if RANDOM in high and answers.symptoms:
         return Confirmation.WITH_SYMPTOMS

@@ -1,16 +1,16 @@
 """A known patient's values over time: which still hold, and what a new assessment makes of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from .answers import Answers, Value
-from .catalogue import AGE, SCREENING, TESTS
+from .catalogue import AGE, RANDOM, TESTS
 from .findings import Findings, judge
-from .glycaemia import DIABETES, confirmation
+from .glycaemia import DIABETES, PREDIABETES, confirmation
 from .terms import Guideline, Urgency
-from .urgency import OLD_RESULT, RULES, urgency_of, worst_first
-from .validator import age_on, age_value
+from .urgency import HBA1C_10, OLD_RESULT, urgency_of, worst_first
+from .validator import FIELDS, age_on, age_value
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class History:
         self._entries = list(entries)
         dated = [item for entry in self._entries for item in entry.items()]
         self._values = sorted(dated, key=lambda item: self._when(item[1]))
+        self._tests = [(name, value) for name, value in self._values if name in TESTS]
 
     def held(self) -> Answers:
         """The newest value of each field, where it still holds, with the age brought up to date."""
@@ -43,48 +44,69 @@ class History:
         answers.update(
             {name: value for name, value in new.items() if answers.get(name) == replace(value, inherited=True)}
         )
-        findings = judge(answers, guideline)
+        findings = replace(judge(answers, guideline), raised_before=after._ever_raised(answers, guideline))
+        alert = urgency_of(self._news(answers, guideline))
         if findings.confirmation:
             findings = replace(findings, confirmation=confirmation(answers, after._repeated_tests()))
-        if after._old_high_test(answers, new):
+        elif after._unanswered_high_test(answers, new):
             findings = replace(findings, rules=worst_first((*findings.rules, OLD_RESULT)))
+        return Review(answers, findings, alert)
 
-        # A rule is old news if it applied before, and still does without any new reading.
+    def _news(self, answers: Answers, guideline: Guideline) -> set[str]:
+        """The rules that did not apply before, or that a new value meets with no help from an old reading."""
+
+        def rules(values: dict[str, Value], leave_out: Collection[str] = ()) -> set[str]:
+            return set(judge(Answers({n: v for n, v in values.items() if n not in leave_out}), guideline).rules)
+
         before = self.held()
-        unchanged = Answers({
-            name: value for name, value in answers.items()
-            if value.inherited or name == AGE
-            or (SCREENING.by_name[name].holds is None and before.choice(name) == value.typed)
-        })  # fmt: skip
-        old_news = set(judge(before, guideline).rules) & set(judge(unchanged, guideline).rules)
-        fresh = [code for code in findings.rules if code not in old_news and RULES[code].applies]
-        return Review(answers, findings, urgency_of(fresh))
+        unchanged = {
+            name: value
+            for name, value in answers.items()
+            if value.inherited or name == AGE or (not FIELDS[name].holds and before.choice(name) == value.typed)
+        }
+        old_readings = [name for name, value in unchanged.items() if value.unit and FIELDS[name].holds]
+        old_news = rules(before) & rules(unchanged)
+        met_afresh = rules(answers, old_readings) - rules(unchanged, old_readings)
+        return rules(answers) - (old_news - met_afresh)
 
     def _when(self, value: Value) -> datetime:
         return value.at or self.now
 
     def _holds(self, name: str, value: Value) -> bool:
-        holds = SCREENING.by_name[name].holds
+        holds = FIELDS[name].holds
         return holds is None or self.now - self._when(value) <= holds
 
     def _repeated_tests(self) -> list[tuple[str, Value]]:
-        """Tests that still hold but were repeated on a later day. One entered twice is one test."""
-        by_day = {
-            (name, self._when(value).astimezone(self.now.tzinfo).date()): value
-            for name, value in self._values
-            if name in TESTS and self._holds(name, value)
-        }
-        newest = dict(by_day.keys())
-        return [(name, value) for (name, day), value in by_day.items() if day != newest[name]]
+        """Tests that still hold but have been replaced. One entered twice on a day is one test."""
+        distinct, newest = {}, {}
+        for name, value in self._tests:
+            if self._holds(name, value):
+                newest[name] = (name, self._when(value).astimezone(self.now.tzinfo).date(), value.finger_prick)
+                distinct[newest[name]] = (name, value)
+        return [test for key, test in distinct.items() if key not in newest.values()]
 
-    def _old_high_test(self, answers: Answers, new: Answers) -> bool:
-        """Whether the last test taken was at the diabetes limits and is too old to count.
+    def _ever_raised(self, answers: Answers, guideline: Guideline) -> bool:
+        return any(
+            name != RANDOM and answers.trusts(name, value) and value.reaches(PREDIABETES[guideline][name])
+            for name, value in self._tests
+        )
+
+    def _unanswered_high_test(self, answers: Answers, new: Answers) -> bool:
+        """Whether a test at the diabetes limits no longer counts, with no fit test after it.
 
         With known diabetes that is expected, so it is raised only as it arrives.
         """
-        tests = [(name, value) for name, value in self._values if name in TESTS]
-        return any(
-            value.at == tests[-1][1].at and value.reaches(DIABETES[name]) and not self._holds(name, value)
-            for name, value in tests
-            if not answers.yes("known_diabetes") or new.get(name) is value
-        )
+        for position, (name, high) in enumerate(self._tests):
+            later = self._tests[position + 1 :]
+            counts = self._holds(name, high) and all(other != name for other, _ in later)
+            worrying = high.reaches(HBA1C_10 if high.unreliable else DIABETES[name])
+            # A random glucose cannot answer another kind of test, nor a finger-prick a laboratory's.
+            answered = any(
+                answers.trusts(other, test) and (high.finger_prick or name == RANDOM or not test.finger_prick)
+                for other, test in later
+                if other == name or (other != RANDOM and test.at != high.at)
+            )
+            arriving = new.get(name) is high
+            if worrying and not counts and not answered and (arriving or not answers.yes("known_diabetes")):
+                return True
+        return False

@@ -74,6 +74,12 @@ class Outcome:
     def urgency(self) -> Urgency:
         return urgency_of(self.rules)
 
+    @property
+    def undecided(self) -> bool:
+        """The rules found nothing, but the model has not spoken and may yet call for a test."""
+        untested = self.findings.path is Path.SCREENING and self.findings.glycaemia is None
+        return untested and not self.rules and self.prediction.p_diabetes is None
+
     def columns(self) -> dict[str, Any]:
         """The result as `score` and the API give it, with None where a column does not apply."""
         found, predicted, grade = self.findings, self.prediction, self.prediction.grade
@@ -98,6 +104,7 @@ class Outcome:
             found["ada_score"],
             found["glycaemia"] and Glycaemia(found["glycaemia"]),
             found["confirmation"] and Confirmation(found["confirmation"]),
+            found["raised_before"],
         )
         if grade:
             grade = Grade(Severity(grade["severity"]), Basis(grade["basis"]), tuple(grade["fields"]))

@@ -15,7 +15,7 @@ LONGEST_ANSWER = 40
 
 PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 DECIMAL_OR_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,])\d{3}")
-GROUPED = re.compile(r"\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
+GROUPED = re.compile(r"(?!0)\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
 TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")
 OTHER_MARKS = str.maketrans("٫．٬，\u00a0\u202f", "..,,  ")
 
@@ -79,7 +79,7 @@ def _read_two_parts(text: str, big: str, small: str, per: int) -> tuple[str, flo
 
 
 def _out_of_range(field: Field, unit: Unit, text: str, amount: float) -> Unreadable:
-    code = "too_low" if unit.to_standard(amount) < field.possible[0] else "too_high"
+    code = "too_high" if unit.to_standard(amount) > field.possible[1] else "too_low"
     others = [] if unit.parts else [other for other in field.units if not other.parts]
     if likely := next((other for other in others if field.allows(amount, other)), None):
         return Unreadable(f"{code}_for_unit", value=text, unit=unit.label, other=likely.label)
@@ -88,7 +88,7 @@ def _out_of_range(field: Field, unit: Unit, text: str, amount: float) -> Unreada
 
 
 def _bound(unit: Unit, standard: float) -> str:
-    amount = max(unit.from_standard(standard), 0)
+    amount = max(unit.from_standard(standard), unit.lowest)
     if unit.parts:
         big, small, per = unit.parts
         return f"{round(amount) // per} {big} {round(amount) % per} {small}"

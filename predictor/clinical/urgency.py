@@ -98,7 +98,7 @@ RULES = {
         lambda f: f.pregnant and f.answers.reaches(FASTING, Limit(92, 5.1))),
     "child_or_pregnant_raised_test": Rule(SOON, "Under 18 or pregnant, with a test at the prediabetes limits",
         lambda f: f.undiagnosed_child_or_pregnant(Glycaemia.PREDIABETES)),
-    OLD_RESULT: Rule(SOON, "An old test at the diabetes limits, with none since", None),
+    OLD_RESULT: Rule(SOON, "An earlier test at the diabetes limits has not been followed up", None),
 
     "known_diabetes": Rule(ROUTINE, "Diabetes review", lambda f: f.known),
     "prediabetes_range": Rule(ROUTINE, "A test in the prediabetes range",
@@ -113,7 +113,7 @@ RULES = {
     "other_reason": Rule(ROUTINE, "Another reason to test",
         lambda f: f.untested and f.answers.yes("other_reason_to_test")),
     "unreliable_hba1c": Rule(ROUTINE, "HbA1c is unreliable: needs a glucose test",
-        lambda f: f.untested and f.answers.yes("hba1c_unreliable")),
+        lambda f: f.untested and f.answers.hba1c_unreliable),
     "pressure_140": Rule(ROUTINE, "Blood pressure from 140/90", lambda f: f.pressure_from(140, 90)),
 }
 # fmt: on

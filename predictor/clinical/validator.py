@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 
 from .answers import Answers, Value
-from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, GLUCOSES, SCREENING, SYSTOLIC, TESTS
+from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, GLUCOSES, HBA1C, SCREENING, SYSTOLIC, TESTS
+from .fields import Field
+from .glycaemia import DIABETES, PREDIABETES
 from .problems import Problem, Unreadable
 from .reading import is_blank, read_value
 
@@ -44,6 +47,8 @@ def validate(
         answers.update({name: replace(answers[name], finger_prick=True) for name in TESTS if name in answers})
 
     whole = Answers({**held, **answers}) if held else answers
+    if HBA1C in answers and whole.yes("hba1c_unreliable"):
+        answers[HBA1C] = replace(answers[HBA1C], unreliable=True)
     refused = {_field_name(problem.column) for problem in checked.problems}
     checked.problems += [
         Problem(field.name, "required")
@@ -106,10 +111,16 @@ def _read_columns(typed: Mapping[str, str], decimal_mark: str, checked: Checked)
             other = {"other_value": value.display(field), "other_column": column}
             checked.problems.append(_about(answers, field.name, "units_disagree", **other))
             disputed.append(field.name)
-        else:  # The catalogue's order decides, so that the order of columns does not.
-            answers[field.name] = min(first, value, key=lambda v: field.units.index(field.unit(v.unit)))
+        else:
+            answers[field.name] = min(first, value, key=partial(_precedence, field))
     for name in disputed:
         answers.pop(name, None)
+
+
+def _precedence(field: Field, value: Value) -> tuple[int, int]:
+    """Of two units that agree, the one in the worse range counts, and else the catalogue's first."""
+    limits = [table[field.name] for table in (DIABETES, *PREDIABETES.values()) if field.name in table]
+    return -sum(map(value.reaches, limits)), field.units.index(field.unit(value.unit))
 
 
 def _work_out_age(text: str, today: date, checked: Checked) -> None:
@@ -125,6 +136,8 @@ def _work_out_age(text: str, today: date, checked: Checked) -> None:
     elif abs(checked.answers.setdefault(AGE, age_value(age)).standard - age) > 1:
         checked.problems.append(_about(checked.answers, AGE, "age_disagrees", age=age))
         del checked.answers[AGE]
+    elif age < 18 or checked.answers.child:  # a year's leeway must not decide who is an adult
+        checked.answers[AGE] = age_value(age)
 
 
 def _new_adult_body(whole: Answers, new: Answers) -> bool:

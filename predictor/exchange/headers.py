@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from anyascii import anyascii
 
-from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, GLUCOSES, SCREENING
+from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, GLUCOSES, SCREENING, TESTS
+from predictor.clinical.reading import PLAIN
 
 from .sheets import Row, UnreadableFile
 
 ID = "id"
+SOUNDS_LIKE_A_TEST = re.compile("gluc|bloodsugar|a1c|ogtt|ketone|^(fpg|fbg|fbs|rbg|rbs)")
 
 
 def _key(heading: str) -> str:
@@ -42,7 +44,7 @@ COLUMNS, VAGUE = _known_headings()
 @dataclass(frozen=True)
 class Header:
     positions: dict[str, int]  # catalogue columns, and `id`
-    ignored: list[str]
+    ignored: dict[str, int]
     width: int
 
 
@@ -50,16 +52,26 @@ def header_score(row: Row) -> int:
     return sum(key in COLUMNS or key in VAGUE for key in (_key(cell[:80]) for cell in row))
 
 
+def refuse_unread_tests(header: Header, rows: list[Row]) -> None:
+    """Ignoring a column of blood results could call someone well who is not."""
+    for heading, position in header.ignored.items():
+        if SOUNDS_LIKE_A_TEST.search(_key(heading)) and any(PLAIN.fullmatch(row[position].strip()) for row in rows):
+            raise UnreadableFile(
+                f"The column “{heading}” seems to hold blood results. Rename it to one of {', '.join(TESTS)} or "
+                "ketones_mmol_l, with the right unit, or remove it."
+            )
+
+
 def read_header(row: Row) -> Header:
     positions: dict[str, int] = {}
-    ignored = []
+    ignored: dict[str, int] = {}
     for position, heading in enumerate(cell.strip() for cell in row):
         key = _key(heading)
         if key in VAGUE:
             options = " or ".join(VAGUE[key])
             raise UnreadableFile(f"What does the column “{heading}” hold? Rename it to {options}.")
         if key not in COLUMNS:
-            ignored += [heading] if heading else []
+            ignored |= {heading: position} if heading else {}
         elif positions.setdefault(COLUMNS[key], position) != position:
             raise UnreadableFile(f"Two columns hold {COLUMNS[key]}. Remove one of them.")
 

@@ -11,7 +11,7 @@ from predictor.clinical.problems import Problem
 from predictor.clinical.validator import Checked, validate
 
 from .conventions import DateOrder, decimal_mark, iso_dates
-from .headers import ID, header_score, read_header
+from .headers import ID, header_score, read_header, refuse_unread_tests
 from .sheets import Row, UnreadableFile, read_rows
 
 MOST_ROWS = 500_000
@@ -38,6 +38,7 @@ class PeopleFile:
             raise UnreadableFile(f"It has more than {MOST_ROWS:,} rows. Split it.")
         for row in self._rows:
             row += [""] * (self.header.width - len(row))
+        refuse_unread_tests(self.header, self._rows)
 
         numeric = [column for column, (_, unit) in SCREENING.columns.items() if unit]
         self._mark = decimal_mark(text for column in numeric for text in self._distinct(column))

@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -13,6 +15,7 @@ MOST_BYTES = 100_000_000
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 50
+FEWEST_HEADINGS = 3
 
 Row = list[str]
 
@@ -30,16 +33,16 @@ def read_rows(path: Path, header_score: Callable[[Row], int]) -> Iterator[Row]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise UnreadableFile(f"It is over the limit of {MOST_BYTES // 1_000_000} MB. Split it.")
-        ways = _sheets(path) if path.suffix.lower() in WORKBOOKS else _separators(path)
-        candidates = (
-            (header_score(row), way, line)
-            for way in ways
-            for line, row in zip(range(LINES_ABOVE_HEADER), way(), strict=False)
-        )
-        score, way, line = max(candidates, key=lambda found: found[0], default=(0, ways[0], 0))
+        is_workbook = path.suffix.lower() in WORKBOOKS
+        ways = _sheets(path) if is_workbook else _separators(path)
+        headers = {name: _best_header(rows(), header_score) for name, rows in ways.items()}
+        best = max(headers, key=lambda name: headers[name][0])
+        score, line = headers[best]
         if not score:
             raise UnreadableFile("It has no header row with names such as age_years, sex and height_cm.")
-        for number, row in enumerate(way()):
+        if is_workbook and len(tables := [name for name in headers if headers[name][0] >= FEWEST_HEADINGS]) > 1:
+            raise UnreadableFile(f"More than one sheet holds people: {', '.join(tables)}. Save each as its own file.")
+        for number, row in enumerate(ways[best]()):
             if number >= line:
                 yield row
     except OSError as error:
@@ -48,16 +51,18 @@ def read_rows(path: Path, header_score: Callable[[Row], int]) -> Iterator[Row]:
         raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
 
 
-def _separators(path: Path) -> list[Callable[[], Iterator[Row]]]:
+def _best_header(rows: Iterator[Row], header_score: Callable[[Row], int]) -> tuple[int, int]:
+    """Its score and its line."""
+    scores = [header_score(row) for row in islice(rows, LINES_ABOVE_HEADER)] or [0]
+    return max(scores), scores.index(max(scores))
+
+
+def _separators(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
     decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise UnreadableFile("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     text = str(decoded)
-
-    def split_by(separator: str) -> Callable[[], Iterator[Row]]:
-        return lambda: _split(text, separator)
-
-    return [split_by(separator) for separator in SEPARATORS]
+    return {separator: partial(_split, text, separator) for separator in SEPARATORS}
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
@@ -79,14 +84,14 @@ def _refuse_open_quote(text: str, separator: str, line: int) -> None:
         raise UnreadableFile(f"Line {line} opens a quotation mark that is not closed.") from error
 
 
-def _sheets(path: Path) -> list[Callable[[], Iterator[Row]]]:
+def _sheets(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
     workbook = CalamineWorkbook.from_path(path)
 
     def cells_of(name: str) -> Callable[[], Iterator[Row]]:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         return lambda: ([_as_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
 
-    return [cells_of(name) for name in workbook.sheet_names]
+    return {name: cells_of(name) for name in workbook.sheet_names}
 
 
 def _as_text(cell: object) -> str:

@@ -5,6 +5,8 @@ from django.contrib.auth.forms import UserCreationForm
 
 from predictor.models import Clinic, User
 
+from .identity import validate_phone
+
 
 def time_zones() -> list[tuple[str, str]]:
     places = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
@@ -13,6 +15,13 @@ def time_zones() -> list[tuple[str, str]]:
 
 class ClinicForm(forms.ModelForm):
     time_zone = forms.ChoiceField(choices=time_zones)
+    # Patients' pages dial these, so each must be one number.
+    emergency_number = forms.RegexField(
+        r"^\+?[0-9][0-9 ]{1,18}$",
+        help_text="One number, such as 911.",
+        error_messages={"invalid": "Enter one number, in digits."},
+    )
+    phone = forms.CharField(label="Clinic's phone number", max_length=30, required=False, validators=[validate_phone])
 
     class Meta:
         model = Clinic

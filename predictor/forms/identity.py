@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from predictor.clinical.catalogue import DATE_OF_BIRTH
 from predictor.clinical.validator import validate
 
-PHONE = re.compile(r"\+?[ ().\-/]*(\d[ ().\-/]*){5,20}")
+PHONE = re.compile(r"\+?[ ().\-/]*(\d[ ().\-/]*){5,15}")
 
 
 def validate_phone(text: str) -> None:

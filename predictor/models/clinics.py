@@ -30,8 +30,8 @@ class Clinic(Record):
     name = models.CharField("clinic name", max_length=100, unique=True)
     code = models.SlugField(unique=True, default=new_code, editable=False)
     time_zone = models.CharField(max_length=64)
-    emergency_number = models.CharField(max_length=20, help_text="Such as 911, 999 or 112.")
-    phone = models.CharField("clinic's phone number", max_length=30, blank=True)
+    emergency_number = models.CharField(max_length=20)
+    phone = models.CharField(max_length=30, blank=True)
     body_units = models.CharField("units for height and weight", max_length=12, choices=BODY_UNITS, default="metric")
     lab_units = models.CharField("units for blood results", max_length=12, choices=LAB_UNITS, default="conventional")
     guideline = models.CharField(

@@ -1,8 +1,10 @@
 """The administrator's pages: models, clinics and staff."""
 
+from uuid import UUID
+
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from predictor.actions import accounts, training
@@ -39,6 +41,17 @@ def add_clinic(request: StaffRequest) -> HttpResponse:
         messages.success(request, f"Added {clinic}.")
         return redirect("clinics")
     return render(request, "staff/simple_form.html", {"title": "Add a clinic", "forms": [form], "button": "Add"})
+
+
+@administrators_only
+def change_clinic(request: StaffRequest, clinic_id: UUID) -> HttpResponse:
+    clinic = get_object_or_404(Clinic, pk=clinic_id)
+    form = ClinicForm(request.POST if request.method == "POST" else None, instance=clinic)
+    if form.is_valid():
+        accounts.change_clinic(clinic=form.save(commit=False), by=request.user)
+        messages.success(request, f"Saved {clinic}. Results that are already stored have not changed.")
+        return redirect("clinics")
+    return render(request, "staff/simple_form.html", {"title": "Change a clinic", "forms": [form], "button": "Save"})
 
 
 @administrators_only

@@ -12,13 +12,13 @@ from django.views.decorators.http import require_POST
 
 from predictor.actions import links
 from predictor.clinical import ada, advice
-from predictor.clinical.catalogue import SCREENING, TESTS
+from predictor.clinical.catalogue import RANDOM, SCREENING, TESTS
 from predictor.clinical.factors import people_in_100
 from predictor.clinical.follow_up import recall_months
 from predictor.clinical.glycaemia import above_target
-from predictor.clinical.terms import Path, Urgency
+from predictor.clinical.terms import Glycaemia
 from predictor.forms.identity import BirthDateForm
-from predictor.models import Assessment, ResultLink, Status
+from predictor.models import Assessment, ResultLink
 
 from .access import PageRequest, site_address
 
@@ -76,16 +76,16 @@ def _what_to_tell(assessment: Assessment) -> dict[str, Any]:
     result, answers, clinic = assessment.result, assessment.answers, assessment.patient.clinic
     outcome = result.outcome
     path, chance = outcome.findings.path, outcome.prediction.p_diabetes
-    # The model may yet call for a test, so nobody is reassured before it has spoken.
-    undecided = result.status != Status.DONE and path is Path.SCREENING and not outcome.findings.glycaemia
-    reassuring = outcome.urgency is Urgency.NONE
-    tests = [(SCREENING.by_name[name], value) for name in TESTS if (value := answers.usable(name))]
+    # A random glucose is not what makes a result normal or prediabetes, so it is not listed as if it were.
+    ranged_only = outcome.findings.glycaemia in (Glycaemia.NORMAL, Glycaemia.PREDIABETES)
+    names = [name for name in TESTS if name != RANDOM or not ranged_only]
+    tests = [(SCREENING.by_name[name], value) for name in names if (value := answers.usable(name))]
     return {
         "assessment": assessment,
         "clinic": clinic,
         "result": result,
         "outcome": outcome,
-        "advice": None if undecided and reassuring else advice.for_patient(answers, outcome, clinic.now()),
+        "advice": advice.for_patient(answers, outcome, clinic.now()),
         "about_path": advice.BY_PATH.get(path),
         "is_urgent": outcome.urgency in advice.URGENT,
         "figures": [(n % 10 * 30, n // 10 * 30, n < people_in_100(chance or 0)) for n in range(100)],

@@ -66,3 +66,23 @@ def test_writes_are_audited_by_id(assess, score, nurse):
     score()
     entries = AuditEntry.objects.filter(subject_id=assessment.pk).order_by("pk").values_list("user_id", "action")
     assert list(entries) == [(nurse.pk, "submitted an assessment"), (None, "scored an assessment")]
+
+
+def test_being_very_unwell_is_not_backdated_with_an_earlier_test(assess, clinic):
+    patient, last_week = assess(WELL | {"very_unwell": "no"}).patient, clinic.today() - timedelta(days=7)
+    assert (
+        row(assess({"hba1c_percent": "5.4", "very_unwell": "yes"}, patient, measured_on=last_week)).alert == "emergency"
+    )
+
+
+def test_an_unrelated_value_does_not_restart_the_due_date(assess, clinic):
+    first = assess(WELL | {"hba1c_percent": "8"}, at=clinic.now() - timedelta(days=40))
+    due = row(first).due
+    assert row(assess({"pulse_bpm": "70"}, first.patient)).due == due < clinic.today()
+
+
+def test_a_recall_counts_from_the_test_and_remembers_earlier_ones(assess):
+    first = assess(WELL | {"hba1c_percent": "6.2"}, at=datetime(2025, 3, 1, 18, tzinfo=UTC))
+    entered = datetime(2026, 1, 20, 18, tzinfo=UTC)
+    assess({"hba1c_percent": "5.4"}, first.patient, measured_on=date(2026, 1, 5), at=entered)
+    assert row(first).due == date(2027, 1, 5)

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from django.test import Client
 
@@ -98,3 +100,15 @@ def test_a_malformed_body_is_a_400(api, body):
 def test_a_revoked_token_stops_working(post, nurse):
     accounts.revoke_tokens(user=nurse)
     assert post(WELL).status_code == 401
+
+
+def test_a_refused_request_still_knows_a_child(post):
+    child = {"name": "Bo", "date_of_birth": f"{date.today().year - 11}-01-01", "phone": "none"}
+    assert post({"thirst_or_frequent_urination": "yes"}, child).json()["urgency"] == "today"
+
+
+def test_urgency_is_not_none_until_the_model_has_spoken(api, post, score):
+    sent = post(WELL)
+    assert sent.json()["urgency"] is None
+    score()
+    assert api.get(sent["Location"]).json()["urgency"] == "none"

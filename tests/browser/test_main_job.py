@@ -144,6 +144,19 @@ def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service,
     assert phone.evaluate("sessionStorage.getItem('draft')") is None
 
 
+def test_opening_the_link_again_shows_nothing_of_an_abandoned_form(service, open_page):
+    tablet = open_page()
+    service.start("web", "--bind", service.port)
+    service.add_clinic()
+    for leave in (lambda: tablet.goto(service.form), tablet.get_by_role("link", name="start again").click):
+        fill_in(tablet, service.form)
+        tablet.wait_for_function("() => sessionStorage.getItem('draft').includes('Ada')")
+        leave()
+        tablet.wait_for_load_state("networkidle")
+        expect(tablet.get_by_role("heading", level=1)).to_have_text("Check your chance of diabetes")
+        assert tablet.evaluate("sessionStorage.getItem('draft')") is None
+
+
 def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datasets, service, open_page):
     page = open_page(1280)
     service.start("--port", service.port)

@@ -76,3 +76,32 @@ def test_an_old_high_result_is_for_review_and_not_for_action_now():
 
 def test_a_late_entry_does_not_replace_a_newer_value():
     assert review(entry(1, hba1c_percent=8), entry(40, hba1c_percent=5)).answers.number("hba1c_percent") == 8
+
+
+def test_a_new_reading_is_an_alert_even_beside_an_old_one_that_meets_the_same_rule():
+    assert review(entry(30, fasting_glucose_mg_dl=310), entry(0, random_glucose_mg_dl=560)).alert == "today"
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "since", "for_review"),
+    [
+        (100, {"random_glucose_mg_dl": 110}, True),
+        (100, {"fasting_glucose_mg_dl": 90}, False),
+        (0.1, {"hba1c_percent": 5.4, "finger_prick": "yes"}, True),
+        (0.1, {"hba1c_percent": 5.4}, False),
+    ],
+)
+def test_only_a_fit_test_follows_up_a_high_one(days_ago, since, for_review):
+    assert ("old_result" in review(entry(days_ago, hba1c_percent=9.5), entry(0, **since)).findings.rules) == for_review
+
+
+def test_an_unreliable_hba1c_stays_unreliable():
+    unreliable = entry(20, hba1c_percent=6.9, hba1c_unreliable="yes")
+    assert review(unreliable, entry(0, hba1c_unreliable="no")).findings.glycaemia is None
+    assert review(unreliable, entry(0, hba1c_percent=6.6, hba1c_unreliable="no")).findings.confirmation == "needed"
+
+
+def test_a_finger_prick_does_not_undo_the_laboratorys_confirmation():
+    laboratory = entry(0.1, hba1c_percent=7, fasting_glucose_mg_dl=140)
+    pricked = entry(0, fasting_glucose_mg_dl=120, finger_prick="yes")
+    assert review(laboratory, pricked).findings.confirmation == "two_tests"

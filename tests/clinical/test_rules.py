@@ -119,3 +119,12 @@ def test_the_three_yearly_test_is_mentioned_to_those_it_concerns(who, told):
 )
 def test_recall(who, months):
     assert recall_months(answers(**who), outcome(0.01, **who)) == months
+
+
+@pytest.mark.parametrize(("mg_dl", "mmol_l"), [(125, 7.0), (126, 6.994)])
+def test_of_two_agreeing_units_the_worse_range_counts(mg_dl, mmol_l):
+    assert judge(answers(fasting_glucose_mg_dl=mg_dl, fasting_glucose_mmol_l=mmol_l)).glycaemia == "diabetes_range"
+
+
+def test_low_sugar_advice_does_not_wait_for_the_model():
+    assert advice.for_patient(answers(random_glucose_mg_dl=60), outcome(), NOW).lines == (advice.LOW_SUGAR,)

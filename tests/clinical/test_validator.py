@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from predictor.clinical.catalogue import SCREENING
@@ -107,3 +107,20 @@ def test_any_text_gives_problems_or_values_in_range(typed):
 
 def test_every_factor_in_the_catalogue_has_words():
     assert {field.factor for field in SCREENING.fields if field.factor} == set(WORDING)
+
+
+def test_an_hba1c_in_percent_typed_as_mmol_mol_is_refused_and_not_called_normal():
+    assert checked(hba1c_mmol_mol="9.5").problems[0].message() == "9.5 is too low for mmol/mol. Did you mean %?"
+    assert problems(hba1c_percent="0.105") == {"hba1c_percent": "too_low"}
+
+
+def test_a_stated_age_does_not_make_a_child_an_adult():
+    assert answers(age_years=18, date_of_birth="2008-12-01").path == "under_18"
+
+
+@given(st.integers(0, 20_000), st.sampled_from(".,"))
+@example(850, ",")
+def test_three_decimals_are_never_read_as_thousands_under_the_files_own_mark(thousandths, mark):
+    typed = f"{thousandths / 1000:.3f}".replace(".", mark)
+    found = validate(WELL | {"ketones_mmol_l": typed}, today=TODAY, decimal_mark=mark).answers
+    assert found.number("ketones_mmol_l") == thousandths / 1000

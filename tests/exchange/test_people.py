@@ -96,3 +96,17 @@ def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(UnreadableFile, match="Split it"):
         read(CLEAN)
+
+
+def test_a_workbook_with_people_on_two_sheets_is_refused(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "people.xlsx") as book:
+        for month in ("Jan", "Feb"):
+            book.add_worksheet(month).write_row(0, 0, ["age", *BODY.split(",")])
+    with pytest.raises(UnreadableFile, match="Jan, Feb"):
+        read(None, "people.xlsx")
+
+
+def test_an_unknown_column_of_blood_results_is_asked_about_but_their_date_is_not(read):
+    with pytest.raises(UnreadableFile, match="A1C"):
+        read(f"age,{BODY},A1C\n50,f,160,70,12")
+    assert read(f"age,{BODY},A1C date\n50,f,160,70,2026-01-01")[0][2] == []

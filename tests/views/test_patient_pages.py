@@ -159,6 +159,8 @@ def test_a_result_link_can_be_ended(send, nurse, ending):
         (AT_RISK | {"hba1c_percent": "5.1"}, "again in three years", "in 100"),
         (WELL | {"known_diabetes": "yes", "hba1c_percent": "11"}, "closest care", "in 100"),
         (WELL | {"known_diabetes": "yes", "random_glucose_mg_dl": "320"}, "Do not wait for our call", "closest care"),
+        (WELL | {"hba1c_percent": "6", "random_glucose_mg_dl": "350"}, "does not rule out", "prediabetes"),
+        (WELL | {"fasting_glucose_mg_dl": "45"}, "Get emergency help now", "three years"),
         (WELL | {"pregnant": "yes"}, "its own diabetes test", "in 100"),
         (WELL | {"age_years": "12"}, "made for adults", "in 100"),
     ],

@@ -140,3 +140,10 @@ def test_a_run_whose_data_is_damaged_fails_with_the_reason(as_administrator, set
     as_administrator.post(reverse("retrain"))
     training.drain()
     assert "DEMO_B.xpt.gz is damaged" in as_administrator.get(reverse("models")).text
+
+
+def test_a_clinics_emergency_number_can_be_changed_but_only_to_one_number(as_administrator, clinic):
+    url = reverse("change_clinic", args=[clinic.pk])
+    assert "Enter one number" in as_administrator.post(url, CLINIC | {"emergency_number": "999 or 112"}).text
+    as_administrator.post(url, CLINIC)
+    assert 'href="tel:999"' in as_administrator.post(clinic.form_path, {"very_unwell": "yes"}).text
