@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import UTC
 from typing import Any
 from uuid import UUID
 
@@ -117,7 +118,7 @@ def represent(assessment: Assessment) -> dict[str, Any]:
         "patient": assessment.patient_id,
         "clinic": assessment.patient.clinic_id,
         "questionnaire": assessment.questionnaire,
-        "created_at": assessment.created_at,
+        "created_at": assessment.created_at.astimezone(UTC),
         "entered_in_error": assessment.in_error_at is not None,
         "status": Status.QUEUED if result.is_open else result.status,
         "urgency": None if outcome.undecided else outcome.urgency,

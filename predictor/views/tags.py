@@ -1,5 +1,6 @@
 """Template filters."""
 
+import math
 import re
 from typing import Any
 
@@ -36,7 +37,8 @@ def in_100(chance: float) -> str:
 
 @register.filter
 def percent(chance: float) -> str:
-    return f"{chance * 100:.1f} %" if chance >= 0.0005 else "under 0.1 %"
+    """Rounded down, so that 3.96 % is not shown as the 4.0 % at which the next band begins."""
+    return f"{math.floor(round(chance * 1000, 2)) / 10:.1f} %" if chance >= 0.001 else "under 0.1 %"
 
 
 @register.filter

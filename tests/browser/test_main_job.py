@@ -98,7 +98,7 @@ def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_
     staff.get_by_role("link", name="Ada Example").click()
     assert staff.locator(".chart").inner_html() == phone.locator(".chart").inner_html()
     percent = re.search(r"undiagnosed diabetes\s+([\d.]+) %", staff.locator("main").inner_text())[1]
-    assert abs(float(percent) - people) <= 0.55
+    assert abs(float(percent) - people) <= 0.6
     is_usable(staff)
     staff.get_by_role("link", name="Add vitals").click()
     is_usable(staff)

@@ -3,6 +3,7 @@ import uuid
 import pytest
 from django.urls import reverse
 
+from predictor.actions import accounts
 from predictor.models import Patient, TrainingRun, User
 from predictor.tasks import training
 from predictor.views.first_run import setup_path
@@ -147,3 +148,12 @@ def test_a_clinics_emergency_number_can_be_changed_but_only_to_one_number(as_adm
     assert "Enter one number" in as_administrator.post(url, CLINIC | {"emergency_number": "999 or 112"}).text
     as_administrator.post(url, CLINIC)
     assert 'href="tel:999"' in as_administrator.post(clinic.form_path, {"very_unwell": "yes"}).text
+
+
+def test_staff_change_their_password_and_sign_out(client, nurse):
+    accounts.set_password(user=nurse, password="the first password")
+    client.force_login(nurse)
+    client.post(reverse("account_change_password"), ACCOUNT | {"oldpassword": "the first password"}, follow=True)
+    assert User.objects.get().check_password(ACCOUNT["password1"])
+    assert "Staff sign-in" in client.post(reverse("account_logout"), follow=True).text
+    assert client.get("/").status_code == 302
