@@ -7,10 +7,9 @@ from datetime import date
 from pathlib import Path
 
 from predictor.clinical.validator import validate
+from tests.service import ROOT
 
-ROOT = Path(__file__).parents[1]
-SHARED = ROOT.parent / "shared"
-DATASETS = Path(os.environ.get("DIABETESAPP_DATASETS") or SHARED / "data").resolve()
+DATASETS = Path(os.environ.get("DIABETESAPP_DATASETS") or ROOT.parent / "shared/data").resolve()
 TODAY = date(2026, 6, 15)
 WELL = {"age_years": "28", "sex": "female", "height_cm": "165", "weight_kg": "58"}
 AT_RISK = {

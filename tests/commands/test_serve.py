@@ -15,8 +15,9 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from tests.people import AT_RISK, ROOT, SHARED
-from tests.service import PASSWORD, wait_for
+from predictor.ml import nhanes
+from tests.people import AT_RISK
+from tests.service import PASSWORD, ROOT, wait_for
 
 
 def alive(processes):
@@ -76,12 +77,10 @@ def test_the_demo_is_a_scored_clinic_apart_from_real_data(service):
     assert service.assess(AT_RISK)["result"]["risk_band"] == "high"
 
 
-def test_real_people_get_the_same_numbers_from_score_and_from_the_service(either_service, tmp_path):
-    service, source = either_service, SHARED / "inputs/people.csv"
-    if not source.exists():
-        pytest.skip(f"needs {source}")
-    lines = source.read_text().splitlines()[:13]
-    (tmp_path / "some.csv").write_text("\n".join(lines))
+def test_real_people_get_the_same_numbers_from_score_and_from_the_service(datasets, either_service, tmp_path):
+    service, survey = either_service, nhanes.read_cycle(datasets, 2015)
+    survey.drop(columns=["albuminuria", "retinopathy"]).head(12).to_csv(tmp_path / "some.csv", index_label="id")
+    lines = (tmp_path / "some.csv").read_text().splitlines()
     service.start("--port", service.port)
     service.add_clinic()
     scored = csv.DictReader(service.run("score", tmp_path / "some.csv", "--explain").stdout.splitlines())
