@@ -1,4 +1,5 @@
 from itertools import takewhile
+from uuid import UUID
 
 from django.db import transaction
 
@@ -11,18 +12,19 @@ from predictor.models.patients import fold
 from .audit import audit
 
 
-def lock(patient_id: object) -> Patient:
+def lock(patient_id: UUID) -> Patient:
     """Writes for one patient take turns. Every one of them takes this lock first."""
-    return Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=str(patient_id))
+    return Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=patient_id)
 
 
 def refresh(patient: Patient) -> None:
     """Bring the columns that lists read into line with the patient's assessments."""
     born = patient.date_of_birth.isoformat() if patient.date_of_birth else ""
     patient.search_text = fold(f"{patient.name} {patient.phone.replace(' ', '')} {born} {patient.record_number}")
-    unseen = patient.standing().filter(number__gt=patient.acknowledged_through, alert_rank__gte=Urgency.TODAY.rank)
-    patient.alert_rank = max(unseen.values_list("alert_rank", flat=True), default=0)
-    if standing := list(patient.standing().select_related("result").defer("result__chart")):
+    standing = list(patient.standing().select_related("result").defer("result__chart"))
+    unseen = (one.alert_rank for one in standing if one.number > patient.acknowledged_through)
+    patient.alert_rank = max((rank for rank in unseen if rank >= Urgency.TODAY.rank), default=0)
+    if standing:
         _copy_from(standing, patient)
     else:
         patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0

@@ -4,7 +4,6 @@ from .answers import Answers
 from .catalogue import AGE
 
 TEST_FROM = 5
-HIGHEST = 10
 ONE_POINT_EACH = (
     ("sex", "male"),
     ("gestational_diabetes", "yes"),

@@ -45,15 +45,15 @@ class History:
             {name: value for name, value in new.items() if answers.get(name) == replace(value, inherited=True)}
         )
         findings = replace(judge(answers, guideline), raised_before=after._ever_raised(answers, guideline))
-        alert = urgency_of(self._news(answers, guideline))
+        alert = urgency_of(set(findings.rules) - self._old_news(answers, guideline))
         if findings.confirmation:
             findings = replace(findings, confirmation=confirmation(answers, after._repeated_tests()))
         elif after._unanswered_high_test(answers, new):
             findings = replace(findings, rules=worst_first((*findings.rules, OLD_RESULT)))
         return Review(answers, findings, alert)
 
-    def _news(self, answers: Answers, guideline: Guideline) -> set[str]:
-        """The rules that did not apply before, or that a new value meets with no help from an old reading."""
+    def _old_news(self, answers: Answers, guideline: Guideline) -> set[str]:
+        """The rules that applied before, less any that a new value meets with no help from an old reading."""
 
         def rules(values: dict[str, Value], leave_out: Collection[str] = ()) -> set[str]:
             return set(judge(Answers({n: v for n, v in values.items() if n not in leave_out}), guideline).rules)
@@ -65,9 +65,8 @@ class History:
             if value.inherited or name == AGE or (not FIELDS[name].holds and before.choice(name) == value.typed)
         }
         old_readings = [name for name, value in unchanged.items() if value.unit and FIELDS[name].holds]
-        old_news = rules(before) & rules(unchanged)
         met_afresh = rules(answers, old_readings) - rules(unchanged, old_readings)
-        return rules(answers) - (old_news - met_afresh)
+        return (rules(before) & rules(unchanged)) - met_afresh
 
     def _when(self, value: Value) -> datetime:
         return value.at or self.now

@@ -8,7 +8,6 @@ from django.db import transaction
 
 from predictor.actions import accounts, patients
 from predictor.actions.assessments import Request, submit
-from predictor.clinical.ada import TEST_FROM
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.validator import validate
@@ -77,9 +76,8 @@ def _add(
     asked = Answers({name: value for name, value in answers.items() if answers.asks(SCREENING.by_name[name])})
     latest = submit(patient=patient, answers=asked, request=Request(Assessment.Source.PHONE, patient.pk.hex), at=at)
 
-    findings = latest.result.outcome.findings
     later = at + (timedelta(minutes=20) if added else timedelta(days=person.chance.uniform(2, 12)))
-    wanted = findings.rules or (findings.ada_score or 0) >= TEST_FROM
+    wanted = latest.result.outcome.rules
     if may_test and later < clinic.now() and person.chance.random() < (0.65 if wanted else 0.1):
         added = person.results()
     if added:

@@ -41,7 +41,7 @@ class Base(BaseCommand):
 
 
 class DataCommand(Base):
-    """torch is imported only after the input has been read, so that a bad file is refused at once."""
+    """It imports the model code only when it needs it, so that `score` refuses a bad file at once."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--questionnaire", choices=list(QUESTIONNAIRES), default=SCREENING.name)

@@ -67,7 +67,7 @@ def _cluster(table: Table, basis: Basis, names: tuple[str, ...], seed: int) -> G
 
 def _merge_to_three(centroids: Floats, sizes: np.ndarray) -> list[float]:
     # SciPy takes no weights, so each centroid is repeated in proportion to its cluster. Ward's
-    # linkage is the distance between centroids weighted by size: unweighted, a tail becomes a grade.
+    # linkage is the distance between centroids weighted by size, which favours grades of a useful size.
     points = np.repeat(centroids, np.ceil(sizes / sizes.sum() * 400).astype(int))
     groups = fcluster(linkage(points[:, None], method="ward"), 3, criterion="maxclust")
     return [float(points[edge : edge + 2].mean()) for edge in np.flatnonzero(np.diff(groups))]

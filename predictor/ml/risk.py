@@ -40,7 +40,7 @@ class RiskModel:
 
     @cached_property
     def single_precision(self) -> Self:
-        """About twice as fast, for explanations: each person's samples make a batch of their own."""
+        """Faster, and safe for explanations: each person's samples make a batch of their own."""
         return replace(self, network=deepcopy(self.network).float())
 
     def logits_before_glucose(self, table: Table) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import HBA1C, ON_THE_PHONE, RANDOM, SCREENING
+from predictor.clinical.catalogue import ON_THE_PHONE, RANDOM, SCREENING
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -30,7 +30,7 @@ def tabulate(people: Sequence[Answers]) -> Table:
     for position, answers in enumerate(people):
         row = [np.nan] * len(_COLUMNS)
         for name, value in answers.items():
-            if not value.doubtful and (name != HBA1C or answers.usable(name)):
+            if answers.trusts(name, value):
                 column, choices = _COLUMNS[name]
                 row[column] = choices[value.typed] if choices else value.standard
         rows[position] = row
