@@ -14,13 +14,14 @@ Usage: ./run [COMMAND], or diabetesapp [COMMAND]
   web, worker       Start one part alone
   score FILE        Score a CSV or Excel file of people
   train, evaluate   Train a model, or measure one
+  card              Print a model's card as an HTML page
   datasets          Download the public training data
   token USERNAME    Print a new API token
   test              Run the tests
 
 Add --help to a command for its options. Django's own commands work too."""
 
-LEAVE_NO_TRACE = {"score", "evaluate", "train", "datasets"}
+LEAVE_NO_TRACE = {"score", "evaluate", "card", "train", "datasets"}
 
 
 def main() -> None:

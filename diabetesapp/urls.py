@@ -4,7 +4,7 @@ from allauth.account import views as account
 from django.urls import path
 
 from predictor.api import assessments as api
-from predictor.views import administration, first_run, patient_form, patient_result, record, worklist
+from predictor.views import administration, first_run, model_card, patient_form, patient_result, record, worklist
 
 urlpatterns = [
     # Patients
@@ -21,6 +21,8 @@ urlpatterns = [
     path("assessments/<uuid:assessment_id>/in-error/", record.mark_in_error, name="mark_in_error"),
     path("assessments/<uuid:assessment_id>/link/", record.share, name="share"),
     path("assessments/<uuid:assessment_id>/link/revoke/", record.revoke, name="revoke"),
+    path("model-card/", model_card.active, name="active_card"),
+    path("models/<uuid:model_id>/card/", model_card.one, name="model_card"),
     # Administrators
     path("setup/<str:token>/", first_run.setup, name="setup"),
     path("models/", administration.models, name="models"),

@@ -9,3 +9,12 @@ htmx.onLoad((page) => {
     button.onclick = () => print();
   }
 });
+
+// A page that updates itself is sent to the sign-in page once its session ends. Go there, and leave no patient on show.
+addEventListener("htmx:beforeSwap", (event) => {
+  const { xhr, requestConfig } = event.detail;
+  if (requestConfig.verb === "get" && new URL(xhr.responseURL).pathname !== location.pathname) {
+    event.preventDefault();
+    location.reload();
+  }
+});

@@ -25,9 +25,9 @@ def start(*, by: User) -> None:
 
 @transaction.atomic
 def store_model(*, content: bytes, metadata: dict[str, Any], shipped: bool = False) -> TrainedModel:
-    """As a candidate. The shipped model alone is activated, and only where no model is active yet."""
+    """As a candidate. A newly shipped model is activated, unless the clinic is using one of its own."""
     questionnaire, recipe = metadata["about"]["questionnaire"], metadata["about"]["recipe"]
-    first = shipped and not TrainedModel.objects.filter(questionnaire=questionnaire, active=True).exists()
+    active = TrainedModel.objects.filter(questionnaire=questionnaire, active=True)
     model, created = TrainedModel.objects.get_or_create(
         sha256=hashlib.sha256(content).hexdigest(),
         defaults={
@@ -40,7 +40,9 @@ def store_model(*, content: bytes, metadata: dict[str, Any], shipped: bool = Fal
     )
     if created:
         audit(None, "stored a model", model)
-    if first:
+    if created and shipped:
+        active.filter(shipped=True).update(active=False)
+    if shipped and not active.exists():
         TrainedModel.objects.filter(pk=model.pk).update(active=True)
         audit(None, "activated the shipped model", model)
     return model

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import UTC
 from typing import Any
 from uuid import UUID
@@ -140,5 +141,13 @@ def represent(assessment: Assessment) -> dict[str, Any]:
                 for e in explanation.effects
             ],
         }
-        shown["result"] = {"id": assessment.pk, **outcome.columns(), "problem": None, "explanation": explained}
+        grade = outcome.prediction.grade
+        shown["result"] = {
+            "id": assessment.pk,
+            **outcome.columns(),
+            "problem": None,
+            "explanation": explained,
+            "severity_from": list(grade.fields) if grade else [],
+            "comparisons": [asdict(comparison) for comparison in outcome.prediction.comparisons],
+        }
     return shown

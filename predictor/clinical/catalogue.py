@@ -112,7 +112,8 @@ ON_THE_PHONE = (
 
 FROM_STAFF = (
     glucose("random_glucose", _("Random glucose"), Topic.READING, ("2345-7", "14749-6"),
-            holds=DAY, factor="random_glucose"),
+            holds=DAY, factor="random_glucose",
+            hint=_("One reading at any time of day, even a finger-prick, tells the model more than any other value.")),
     measured("hba1c", "HbA1c", Topic.TESTS, (2, 25), Unit("percent", "%", loinc="4548-4"),
              Unit("mmol_mol", "mmol/mol", 0.09148, 2.152, "59261-8", lowest=20)),
     glucose("fasting_glucose", _("Fasting glucose"), Topic.TESTS, ("1558-6", "14771-0")),

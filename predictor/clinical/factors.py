@@ -6,6 +6,8 @@ from .answers import Answers
 from .catalogue import SCREENING, YES_NO
 from .text import Translate, _
 
+SMALLEST_CHANCE = 0.005  # below this, a chance is only "fewer than 1 in 100"
+
 
 class Wording(NamedTuple):
     label: str
@@ -48,7 +50,7 @@ def describe(factor: str, answers: Answers, translate: Translate = _) -> str:
 
 
 def in_100(chance: float, translate: Translate = _) -> str:
-    if chance < 0.005:
+    if chance < SMALLEST_CHANCE:
         return translate(_("fewer than 1 in 100"))
     if chance > 0.95:
         return translate(_("more than 95 in 100"))

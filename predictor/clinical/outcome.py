@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from .findings import Findings
-from .terms import Band, Basis, Confirmation, Glycaemia, Path, Severity, Urgency
+from .terms import Band, Basis, Change, Confirmation, Glycaemia, Path, Severity, Urgency
 from .urgency import MODEL_RISK, urgency_of, worst_first
 
 RAISED_FROM, HIGH_FROM = 0.04, 0.15
@@ -43,7 +43,18 @@ class Explanation:
 class Grade:
     severity: Severity
     basis: Basis
-    fields: tuple[str, ...]  # the answers that set it
+    fields: tuple[str, ...]  # the answers that set it, worst first
+    raising: int = 0  # how many of them are worse than is typical in diabetes
+    unknown: tuple[str, ...] = ()  # those that would count, and were taken as typical
+    by_limit: bool = False  # a test passed a fixed limit, which outranks the clusters
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """The chance for people who differ from this one only in something that can be changed."""
+
+    change: Change
+    p_diabetes: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +63,7 @@ class Prediction:
     p_prediabetes: float | None = None
     grade: Grade | None = None
     explanation: Explanation | None = None
+    comparisons: tuple[Comparison, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +119,11 @@ class Outcome:
             found["raised_before"],
         )
         if grade:
-            grade = Grade(Severity(grade["severity"]), Basis(grade["basis"]), tuple(grade["fields"]))
+            names = {key: tuple(value) for key, value in grade.items() if isinstance(value, list)}
+            grade = Grade(**grade | names | {"severity": Severity(grade["severity"]), "basis": Basis(grade["basis"])})
         if explanation:
             effects = tuple(Effect(**effect) for effect in explanation["effects"])
             explanation = Explanation(explanation["baseline"], effects, explanation["fit"])
-        return cls(findings, Prediction(predicted["p_diabetes"], predicted["p_prediabetes"], grade, explanation))
+        comparisons = tuple(Comparison(Change(c["change"]), c["p_diabetes"]) for c in predicted.get("comparisons", ()))
+        chances = predicted["p_diabetes"], predicted["p_prediabetes"]
+        return cls(findings, Prediction(*chances, grade, explanation, comparisons))

@@ -58,6 +58,14 @@ class Basis(StrEnum):
     PROVISIONAL = "provisional"
 
 
+class Change(StrEnum):
+    """What a patient could change."""
+
+    LIGHTER_5 = "weight_5_percent_less"
+    LIGHTER_10 = "weight_10_percent_less"
+    ACTIVE = "active"
+
+
 class Guideline(StrEnum):
     """Whose limits a clinic uses for prediabetes."""
 
@@ -66,4 +74,9 @@ class Guideline(StrEnum):
 
 
 # What a model is measured with, by the names that its stored figures use.
-TIERS = {"phone": "Phone answers", "labs": "With vitals and labs", "random_glucose": "With a random glucose"}
+TIERS = {
+    "required": "Four required answers",
+    "phone": "Phone answers",
+    "labs": "With vitals and labs",
+    "random_glucose": "With a random glucose",
+}

@@ -44,8 +44,11 @@ class DataCommand(Base):
     """It imports the model code only when it needs it, so that `score` refuses a bad file at once."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--questionnaire", choices=list(QUESTIONNAIRES), default=SCREENING.name)
+        self.add_questionnaire_argument(parser)
         parser.add_argument("--dates", choices=["dmy", "mdy"], help="the order in birth dates such as 03/04/1961")
+
+    def add_questionnaire_argument(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--questionnaire", choices=list(QUESTIONNAIRES), default=SCREENING.name)
 
     def read_people(self, path: Path, options: dict[str, Any]) -> PeopleFile:
         try:

@@ -23,30 +23,36 @@ def fit_rising(inputs: Floats, label: Flags, weight: Floats, prior: Floats) -> F
     return minimize(loss, np.append(prior, 0), jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
-def fit_platt(logit: Floats, label: Flags, weight: Floats) -> Floats:
-    """[slope, intercept]"""
-    return fit_rising(logit[:, None], label, weight, np.ones(1))
+def fit_platt(logit: Floats, label: Flags, weight: Floats, shrinkage: float) -> Floats:
+    """[slope, intercept]. Shrinking the slope draws the chances together, and leaves their mean as it was."""
+    slope, intercept = fit_rising(logit[:, None], label, weight, np.ones(1))
+    mean_risk = np.average(expit(slope * logit + intercept), weights=weight)
+    return np.array([shrinkage * slope, _shift_to(mean_risk, shrinkage * slope * logit, weight)])
 
 
 def fit_glucose_update(logit: Floats, glucose: Floats, label: Flags) -> Floats:
-    """Coefficients for `apply_glucose`. With too few cases to learn from, a reading changes nothing."""
+    """One output's coefficients for `apply_glucose`. With too few cases to learn from, a reading changes nothing."""
     neutral = np.eye(len(GLUCOSE_KNOTS) + 1)[0]
     if min(label.sum(), (~label).sum()) < FEWEST_CASES:
         return neutral
-    inputs = _with_glucose(logit, glucose)
+    inputs = np.column_stack([logit, _climbed(glucose)])
     fitted = fit_rising(inputs, label, np.ones(len(label)), neutral[:-1])
     # These people had no fasting test, so their label misses cases. A reading moves risk between
     # people without changing its total, so the intercept is set to keep their mean risk.
-    updated, mean_risk = inputs @ fitted[:-1], expit(logit).mean()
-    fitted[-1] = brentq(lambda shift: expit(updated + shift).mean() - mean_risk, -60, 60)
+    fitted[-1] = _shift_to(expit(logit).mean(), inputs @ fitted[:-1], None)
     return fitted
 
 
-def apply_glucose(coefficients: Floats, logit: Floats, glucose: Floats) -> Floats:
-    return np.where(np.isnan(glucose), logit, _with_glucose(logit, glucose) @ coefficients[:-1] + coefficients[-1])
+def apply_glucose(coefficients: Floats, logits: Floats, glucose: Floats) -> Floats:
+    """coefficients [outputs, (log-odds, each segment, intercept)] and logits [people, outputs]"""
+    updated = logits * coefficients[:, 0] + _climbed(glucose) @ coefficients[:, 1:-1].T + coefficients[:, -1]
+    return np.where(np.isnan(updated), logits, updated)
 
 
-def _with_glucose(logit: Floats, glucose: Floats) -> Floats:
-    """[people, 1 + segments]: the log-odds, and how far the reading has climbed each segment."""
-    climbed = np.clip(np.log(glucose)[:, None] - GLUCOSE_KNOTS[:-1], 0, np.diff(GLUCOSE_KNOTS))
-    return np.column_stack([logit, climbed])
+def _climbed(glucose: Floats) -> Floats:
+    """[people, segments]: how far the reading has climbed each."""
+    return np.clip(np.log(glucose)[:, None] - GLUCOSE_KNOTS[:-1], 0, np.diff(GLUCOSE_KNOTS))
+
+
+def _shift_to(mean_risk: float, logit: Floats, weight: Floats | None) -> float:
+    return brentq(lambda shift: np.average(expit(logit + shift), weights=weight) - mean_risk, -200, 200)

@@ -1,34 +1,27 @@
-"""The convolutional GRU: embedding, Conv1d, ReLU, max-pool, GRU, flatten, dense."""
+"""The convolutional GRU: embedding, Conv1d, ReLU, max-pool, GRU and flatten."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+WIDTH, HIDDEN = 16, 32
+
 
 class CGRU(nn.Module):
-    def __init__(self, tokens: int, slots: int, flags: int, outputs: int) -> None:
+    def __init__(self, tokens: int, slots: int) -> None:
         super().__init__()
-        width, hidden = 16, 32
-        self.embedding = nn.Parameter(torch.randn(tokens, slots, width) * 0.3)
-        self.blank = nn.Parameter(torch.zeros(tokens, width))  # all that is left of an unanswered token
-        self.conv = nn.Conv1d(width, hidden, kernel_size=3, padding=1)
-        self.gru = nn.GRU(hidden, hidden, batch_first=True)
-        self.dense = nn.Sequential(
-            nn.Flatten(), nn.Dropout(0.2), nn.Linear((tokens + 1) // 2 * hidden, hidden), nn.ReLU()
-        )
-        self.head = nn.Linear(hidden, outputs)
-        self.direct = nn.Linear(tokens * slots, outputs, bias=False)
-        self.flag_weights = nn.Linear(hidden, flags * outputs)
-        self.blank_flags = nn.Parameter(torch.full((flags,), -1.0))
-        nn.init.zeros_(self.direct.weight)
-        nn.init.constant_(self.flag_weights.bias, -1.0)
+        self.embedding = nn.Parameter(torch.randn(tokens, slots, WIDTH) * 0.3)
+        self.blank = nn.Parameter(torch.zeros(tokens, 1, WIDTH))  # all that is left of an unanswered token
+        self.conv = nn.Conv1d(WIDTH, HIDDEN, kernel_size=3)
+        self.gru = nn.GRU(HIDDEN, HIDDEN)
+        self.features = (tokens + 1) // 2 * HIDDEN
 
-    def forward(self, tokens: Tensor, flags: Tensor) -> Tensor:
-        """tokens [batch, tokens, slots] and flags [batch, flags] give log-odds [batch, outputs]."""
-        x = torch.einsum("bts,tsw->btw", tokens, self.embedding) + self.blank
-        x = functional.max_pool1d(self.conv(x.transpose(1, 2)).relu(), 2, ceil_mode=True)  # [batch, hidden, steps]
-        state = self.dense(self.gru(x.transpose(1, 2))[0])  # [batch, hidden]
-        # A flag's weight is positive and ignores the other flags, and a blank lies between no and yes.
-        weights = functional.softplus(self.flag_weights(state)).unflatten(1, (flags.shape[1], -1))
-        flags = torch.where(flags.isnan(), self.blank_flags.sigmoid(), flags)
-        return self.head(state) + self.direct(tokens.flatten(1)) + (flags.unsqueeze(2) * weights).sum(1)
+    def forward(self, tokens: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """tokens [batch, tokens, slots] give [batch, features], and the state from which another CGRU can read on."""
+        x = torch.baddbmm(self.blank, tokens.transpose(0, 1), self.embedding)  # [tokens, batch, WIDTH]
+        x = functional.pad(x, (0, 0, 0, 0, 1, 1 + len(x) % 2))
+        # On sequences this short, one product and one maximum beat torch's convolution and pooling kernels.
+        windows = torch.cat([x[:-2], x[1:-1], x[2:]], dim=2)
+        x = functional.linear(windows, self.conv.weight.transpose(1, 2).flatten(1), self.conv.bias)
+        steps, last = self.gru(torch.maximum(x[0::2], x[1::2]).relu(), state)  # [steps, batch, HIDDEN]
+        return steps.transpose(0, 1).flatten(1), last

@@ -1,11 +1,11 @@
-"""Fits a severity grader: K-means, hierarchical merging, and the search over descriptors."""
+"""Fits a severity grader: the search over descriptors, K-means, and hierarchical merging."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans
 from sklearn.metrics import roc_auc_score
 
@@ -16,58 +16,94 @@ from .cohort import Subject
 from .severity import CANDIDATES, GLYCAEMIA, Grader
 from .table import Floats, Table, tabulate
 
-SMALL_CLUSTERS = 24
-SMALLEST_GRADE = 0.1  # as a share of people
+SMALL_CLUSTERS, BRANCHES, ELBOW = 32, 16, 8
+SMALLEST_GRADE = 0.15  # as a share of people; it leaves room for a tenth in another population
 FEWEST_PEOPLE = 300
+
+
+class Yardsticks(NamedTuple):
+    floors: np.ndarray
+    albuminuria: Floats
+    retinopathy: Floats
 
 
 def gradable(subjects: Sequence[Subject], basis: Basis) -> list[Subject]:
     return [s for s in subjects if s.has_diabetes and (basis is Basis.PROVISIONAL or s.label)]
 
 
-def fit_grader(subjects: Sequence[Subject], basis: Basis, seed: int) -> Grader | None:
-    """The combination whose grades best separate albuminuria. None where the data cannot tell."""
+def fit_grader(subjects: Sequence[Subject], basis: Basis) -> Grader | None:
+    """The descriptors and cuts that best separate albuminuria. None where the data cannot tell."""
     people = [subject for subject in gradable(subjects, basis) if not np.isnan(subject.albuminuria)]
     if len(people) < FEWEST_PEOPLE:
         return None
     table = tabulate([subject.answers for subject in people])
-    albuminuria = [subject.albuminuria for subject in people]
-    floors = [floor(s.answers)[0].rank if basis is Basis.MEASURED else 0 for s in people]
-    best, best_separation = None, 0.5
-    for names in _combinations(basis):
-        if grader := _cluster(table, basis, names, seed):
-            ranks = np.maximum(grader.ranks(table), floors)
-            balanced = np.bincount(ranks, minlength=3).min() >= SMALLEST_GRADE * len(people)
-            if balanced and (separation := roc_auc_score(albuminuria, ranks)) > best_separation:
-                best, best_separation = grader, separation
-    return best
+    yardsticks = Yardsticks(
+        np.array([floor(s.answers)[0].rank if basis is Basis.MEASURED else 0 for s in people]),
+        np.array([s.albuminuria for s in people]),
+        np.array([s.retinopathy for s in people]),
+    )
+    ranked = sorted(_candidates(table, basis), key=lambda one: -roc_auc_score(yardsticks.albuminuria, one.index(table)))
+    return next(filter(None, (_cut(grader, grader.index(table), yardsticks) for grader in ranked)), None)
 
 
-def _combinations(basis: Basis) -> Iterator[tuple[str, ...]]:
-    for count in (2, 3):
-        for names in combinations(CANDIDATES[basis], count):
+def _candidates(table: Table, basis: Basis) -> Iterator[Grader]:
+    values = {name: np.atleast_2d(descriptor.worse(table)) for name, descriptor in CANDIDATES[basis].items()}
+    scales = {name: (np.nanmedian(v, axis=1).tolist(), np.nanstd(v, axis=1).tolist()) for name, v in values.items()}
+    for count in (2, 3, 4):
+        for names in combinations(scales, count):
             if basis is Basis.PROVISIONAL or GLYCAEMIA in names:
-                yield names
+                yield Grader(basis, {name: scales[name] for name in names}, [], {})
 
 
-def _cluster(table: Table, basis: Basis, names: tuple[str, ...], seed: int) -> Grader | None:
-    values = {name: np.atleast_2d(CANDIDATES[basis][name].worse(table)) for name in names}
-    scales = {name: (np.nanmean(v, axis=1).tolist(), np.nanstd(v, axis=1).tolist()) for name, v in values.items()}
-    grader = Grader(basis, scales, [], [], [])
-    index = grader.index(table)
-    clusters = min(SMALL_CLUSTERS, len(np.unique(index.round(6))))
-    if clusters < 3:
+def _cut(grader: Grader, index: Floats, yardsticks: Yardsticks) -> Grader | None:
+    """The tree's main branches are shared out among the three grades.
+
+    Its last three would follow the index's spread alone, and lump the healthiest in with the average.
+    """
+    if len(np.unique(index.round(6))) < 2 * SMALL_CLUSTERS:
         return None
-    kmeans = KMeans(clusters, n_init=3, random_state=seed).fit(index[:, None])
-    order = kmeans.cluster_centers_[:, 0].argsort()
-    centroids, sizes = kmeans.cluster_centers_[order, 0], np.bincount(kmeans.labels_, minlength=clusters)[order]
-    cuts = _merge_to_three(centroids, sizes)
-    return replace(grader, cuts=cuts, centroids=centroids.tolist(), sizes=sizes.tolist()) if len(cuts) == 2 else None
+    clusters = _k_means(index, SMALL_CLUSTERS)
+    order = clusters.cluster_centers_[:, 0].argsort()
+    centroids, sizes = clusters.cluster_centers_[order, 0], np.bincount(clusters.labels_)[order]
+    merges = ward(centroids, sizes)
+    gaps = sorted(float(centroids[gap : gap + 2].mean()) for gap, _ in merges[1 - BRANCHES :])
+    separation, cuts = max((_separation(index, pair, yardsticks), pair) for pair in combinations(gaps, 2))
+    if not separation:
+        return None
+    elbow = [round(_k_means(index, count).inertia_ / len(index) / index.var(), 4) for count in range(1, ELBOW + 1)]
+    found = {"centroids": centroids.round(4).tolist(), "sizes": sizes.tolist(), "merges": merges, "elbow": elbow}
+    return replace(grader, cuts=list(cuts), clusters=found)
 
 
-def _merge_to_three(centroids: Floats, sizes: np.ndarray) -> list[float]:
-    # SciPy takes no weights, so each centroid is repeated in proportion to its cluster. Ward's
-    # linkage is the distance between centroids weighted by size, which favours grades of a useful size.
-    points = np.repeat(centroids, np.ceil(sizes / sizes.sum() * 400).astype(int))
-    groups = fcluster(linkage(points[:, None], method="ward"), 3, criterion="maxclust")
-    return [float(points[edge : edge + 2].mean()) for edge in np.flatnonzero(np.diff(groups))]
+def _k_means(index: Floats, count: int) -> KMeans:
+    """It starts from evenly spaced ranks, so no seed moves a grade."""
+    start = np.quantile(np.unique(index.round(6)), (np.arange(count) + 0.5) / count)
+    return KMeans(count, init=start[:, None], n_init=1, random_state=0).fit(index[:, None])
+
+
+def ward(centroids: Floats, sizes: np.ndarray) -> list[tuple[int, float]]:
+    """Ward's linkage, which SciPy has only without weights. On a line only neighbours merge.
+
+    Each merge, in order, is the cluster left of the gap that it closes, and its height.
+    """
+    edges, merges = list(range(len(sizes) + 1)), []
+    while len(edges) > 2:
+        people = np.add.reduceat(sizes, edges[:-1])
+        means = np.add.reduceat(centroids * sizes, edges[:-1]) / people
+        heights = np.diff(means) * np.sqrt([2 * left * right / (left + right) for left, right in pairwise(people)])
+        merges.append((edges.pop(int(heights.argmin()) + 1) - 1, round(float(heights.min()), 3)))
+    return merges
+
+
+def _separation(index: Floats, cuts: tuple[float, float], yardsticks: Yardsticks) -> float:
+    """Albuminuria in `high` ÷ `low`, less two standard errors. 0 if a grade is small or a yardstick does not rise."""
+    ranks = np.maximum(np.searchsorted(cuts, index), yardsticks.floors)
+    people = np.bincount(ranks, minlength=3)
+    if people.min() < SMALLEST_GRADE * len(ranks):
+        return 0
+    cases, asked = np.bincount(ranks, yardsticks.albuminuria), ~np.isnan(yardsticks.retinopathy)
+    retinopathy = np.bincount(ranks, yardsticks.retinopathy == 1) / np.bincount(ranks, asked).clip(min=1)
+    if not cases[0] or (np.diff([cases / people, retinopathy]) <= 0).any():
+        return 0
+    error = np.sqrt((1 / cases - 1 / people)[[0, 2]].sum())
+    return float(cases[2] / people[2] / (cases[0] / people[0]) * np.exp(-2 * error))

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from predictor.clinical.ada import ada_score
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import FASTING, HBA1C
 from predictor.clinical.glycaemia import worst_range
@@ -48,6 +50,10 @@ class Cohort:
         self.diabetes = np.array([label is Glycaemia.DIABETES for label in labels], dtype=bool)
         self.prediabetes = np.array([label is Glycaemia.PREDIABETES for label in labels], dtype=bool)
         self.both_tests = ~np.isnan(self.table[HBA1C] + self.table[FASTING])
+
+    @cached_property
+    def ada(self) -> Floats:
+        return np.array([ada_score(subject.answers) for subject in self.subjects], dtype=float)
 
     def __len__(self) -> int:
         return len(self.subjects)

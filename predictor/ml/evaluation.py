@@ -1,90 +1,93 @@
 """Measures a model on people with blood tests, beside the ADA risk test."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
-from sklearn.metrics import roc_auc_score
 
-from predictor.clinical.ada import TEST_FROM, ada_score
 from predictor.clinical.catalogue import RANDOM
 from predictor.clinical.terms import Basis
 
-from .calibration import fit_platt
 from .clustering import gradable
 from .cohort import Cohort, Subject
+from .measures import Estimate, Scored, auc, calibration_slope, mixed, observed_over_expected
 from .model import Model
 from .nhanes_files import DataError
 from .seen import share_seen
-from .severity import GRADES
-from .table import VITALS_AND_LABS, Flags, Floats, tabulate, without
+from .severity import GRADES, Grader
+from .table import OPTIONAL, VITALS_AND_LABS, Floats, Table, tabulate, without
 
 Figures = dict[str, Any]
+HIDDEN_FROM = {
+    "required": OPTIONAL,
+    "phone": [*VITALS_AND_LABS, RANDOM],
+    "labs": [RANDOM],
+    "random_glucose": VITALS_AND_LABS,
+}
 
 
 def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
     cohort = Cohort(subjects)
-    if not _mixed(cohort.diabetes):
+    if not mixed(cohort.diabetes):
         raise DataError(
             f"Of {len(cohort):,} undiagnosed adults with an HbA1c or fasting glucose, {cohort.diabetes.sum():,} "
-            "are in the diabetes range. Measuring a model needs some who are and some who are not."
+            "are in the diabetes range. Measuring a model needs at least two who are and two who are not."
         )
-    ada = np.array([ada_score(subject.answers) for subject in cohort.subjects])
-    everyone = np.full(len(cohort), True)
-    has_labs = any(not np.isnan(cohort.table[name]).all() for name in VITALS_AND_LABS)
-    tiers = {
-        "phone": (everyone, [*VITALS_AND_LABS, RANDOM]),
-        "labs": (everyone & has_labs, [RANDOM]),
-        "random_glucose": (~np.isnan(cohort.table[RANDOM]), VITALS_AND_LABS),
-    }
     return {
         "people": len(cohort),
         "cases": int(cohort.diabetes.sum()),
         "share_trained_on": share_seen(model.seen, cohort.subjects),
-        "tiers": {
-            name: _tier(model.risk.predict_proba(without(cohort.table, hidden)), cohort, ada, rows)
-            for name, (rows, hidden) in tiers.items()
-            if _mixed(cohort.diabetes[rows])
-        },
-        "severity": {basis.value: _grades(model, subjects, basis) for basis in Basis},
+        "tiers": {name: _tier(scored) for name, scored in score_tiers(model.risk.predict_proba, cohort).items()},
+        "severity": {basis.value: grades(model.graders[basis], subjects) for basis in Basis},
     }
 
 
-def _mixed(label: Flags) -> bool:
-    return 0 < label.sum() < len(label)
+def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dict[str, Scored]:
+    """The tiers that this cohort can measure."""
+    has_labs = any(not np.isnan(cohort.table[name]).all() for name in VITALS_AND_LABS)
+    included = {"labs": np.full(len(cohort), has_labs), "random_glucose": ~np.isnan(cohort.table[RANDOM])}
+    known = (cohort.diabetes, cohort.prediabetes, cohort.both_tests, cohort.ada, np.arange(len(cohort)))
+    tiers = {}
+    for name, hidden in HIDDEN_FROM.items():
+        if mixed(cohort.diabetes[rows := included.get(name, np.full(len(cohort), True))]):
+            chances = predict_proba(without(cohort.table, hidden))
+            tiers[name] = Scored(chances[:, 0], chances[:, 1], *known)[rows]
+    return tiers
 
 
-def _tier(chances: Floats, cohort: Cohort, ada: np.ndarray, rows: Flags) -> Figures:
-    risk, label, referred = chances[rows, 0], cohort.diabetes[rows], ada[rows] >= TEST_FROM
-    figures = {
-        "people": len(label),
-        "cases": int(label.sum()),
-        "auc": round(roc_auc_score(label, risk), 4),
-        "ada_auc": round(roc_auc_score(label, ada[rows]), 4),
-        # Both refer as many people as the ADA test does; the model takes the highest risks first.
-        "tests": int(referred.sum()),
-        "missed": int(label[np.argsort(-risk, kind="stable")[referred.sum() :]].sum()),
-        "ada_missed": int(label[~referred].sum()),
+def _tier(scored: Scored) -> Figures:
+    both = scored[scored.both_tests]
+    estimates: dict[str, Estimate] = {
+        "auc": auc(scored.diabetes, scored.p_diabetes),
+        "ada_auc": auc(scored.diabetes, scored.ada),
     }
-    both = rows & cohort.both_tests
-    if _mixed(cohort.diabetes[both]):
-        slope = fit_platt(logit(chances[both, 0]), cohort.diabetes[both], np.ones(both.sum()))[0]
-        figures |= {
-            "observed_over_expected": round(float(cohort.diabetes[both].sum() / chances[both, 0].sum()), 3),
-            "calibration_slope": round(float(slope), 3),
-        }
-    return figures
+    for prefix, label, chance in (
+        ("", both.diabetes, both.p_diabetes),
+        ("prediabetes_", both.prediabetes, both.p_prediabetes),
+    ):
+        if mixed(label):
+            estimates[f"{prefix}observed_over_expected"] = observed_over_expected(label, chance)
+            estimates[f"{prefix}calibration_slope"] = calibration_slope(label, chance)
+    return {
+        "people": len(scored.diabetes),
+        "cases": int(scored.diabetes.sum()),
+        "tests": int(scored.ada_refers.sum()),
+        "missed": scored.missed,
+        "ada_missed": scored.ada_missed,
+        "tests_to_match": scored.tests_to_match,
+        **{name: estimate.value for name, estimate in estimates.items()},
+        "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
+    }
 
 
-def _grades(model: Model, subjects: Sequence[Subject], basis: Basis) -> Figures:
-    people = gradable(subjects, basis)
+def grades(grader: Grader, subjects: Sequence[Subject]) -> Figures:
+    people = gradable(subjects, grader.basis)
     answers = [subject.answers for subject in people]
-    table, grader = tabulate(answers), model.graders[basis]
+    table = tabulate(answers)
     # A provisional grade is for people without a test, so no floor from a test may help it here.
     ranks = (
         np.array([grade.severity.rank for grade in grader.grade(answers, table)])
-        if basis is Basis.MEASURED
+        if grader.basis is Basis.MEASURED
         else grader.ranks(table)
     )
     yardsticks = {name: np.array([getattr(s, name) for s in people]) for name in ("albuminuria", "retinopathy")}

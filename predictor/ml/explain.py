@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 from lime.lime_base import LimeBase
+from scipy.linalg import hadamard
 from scipy.special import expit
-from scipy.stats import qmc
 
 from predictor.clinical.factors import FACTORS
 from predictor.clinical.outcome import Effect, Explanation
@@ -44,7 +44,7 @@ class LeastSquares:
 LIME = LimeBase(kernel_fn=lambda swapped: np.where((swapped == 0) | (swapped == 1), ANCHOR_WEIGHT, 1.0))
 
 
-def explain(model: RiskModel, table: Table, typical: dict[str, Floats]) -> Iterator[Explanation]:
+def explain(model: RiskModel, table: Table, typical: dict[str, Floats], seed: int = 0) -> Iterator[Explanation]:
     """`typical` holds each field's usual value by sex. The same answers always give the same explanation."""
     for row, sex in enumerate(table["sex"].astype(int)):
         person = {name: table[name][row] for name in ("sex", *FACTOR_OF)}
@@ -54,12 +54,12 @@ def explain(model: RiskModel, table: Table, typical: dict[str, Floats]) -> Itera
             for name in FACTOR_OF
             if not np.isnan(person[name] + (usual := typical[name][sex])) and usual != person[name]
         }
-        yield _explain_one(model, person, swaps)
+        yield _explain_one(model, person, swaps, seed)
 
 
-def _explain_one(model: RiskModel, person: dict[str, float], swaps: dict[str, float]) -> Explanation:
+def _explain_one(model: RiskModel, person: dict[str, float], swaps: dict[str, float], seed: int) -> Explanation:
     factors = list(dict.fromkeys(FACTOR_OF[name] for name in swaps))
-    keep = _masks(len(factors))
+    keep = _masks(len(factors), seed)
     samples = {name: np.full(len(keep), value) for name, value in person.items()}
     for name, usual in swaps.items():
         samples[name][keep[:, factors.index(FACTOR_OF[name])] == 0] = usual
@@ -81,10 +81,12 @@ def _explain_one(model: RiskModel, person: dict[str, float], swaps: dict[str, fl
 
 
 @cache
-def _masks(factors: int) -> Floats:
+def _masks(factors: int, seed: int) -> Floats:
     """[samples, factors], 1 to keep. The first keeps everything and the last nothing."""
     if 2**factors <= SAMPLES:
         return ((np.arange(2**factors)[::-1, None] >> np.arange(factors)) & 1).astype(float)
-    half = (qmc.Sobol(factors, seed=0).random(SAMPLES // 2) < 0.5).astype(float)
-    half = half != half[0]  # still balanced, and now the first is all zero
-    return np.concatenate([~half, half[::-1]]).astype(float)
+    # A Hadamard matrix's columns are balanced and independent, so no factor is credited with another's effect.
+    # With each sample's complement beside it, the same holds for what any two factors do together.
+    columns = 1 + np.random.default_rng(seed).permutation(SAMPLES // 2 - 1)[:factors]
+    half = hadamard(SAMPLES // 2)[:, columns] > 0
+    return np.concatenate([half, ~half[::-1]]).astype(float)

@@ -1,7 +1,7 @@
-"""What the network sees of a person."""
+"""What the network sees of a person: tokens, which may act either way, and rising inputs, which only add risk."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,57 +9,76 @@ from scipy.special import ndtri
 
 from predictor.clinical.catalogue import AGE, DIASTOLIC, SCREENING, SYSTOLIC
 
-from .table import NO, YES, Floats, Table, size
+from .table import NO, YES, Flags, Floats, Table, size
 
 MALE = list(SCREENING.by_name["sex"].choices).index("male")
 
 
-def bmi(t: Table, weight: Floats | None = None) -> Floats:
-    return (t["weight_kg"] if weight is None else weight) / (t["height_cm"] / 100) ** 2
+def bmi(t: Table) -> Floats:
+    return t["weight_kg"] / (t["height_cm"] / 100) ** 2
 
 
-def _highest_weight(t: Table) -> Floats:
-    return np.maximum(t["highest_weight_kg"], t["weight_kg"])
+def _columns(*names: str) -> dict[str, Callable[[Table], Floats]]:
+    return {name: lambda t, name=name: t[name] for name in names}  # type: ignore[misc]
 
 
-def _column(name: str) -> Callable[[Table], Floats]:
-    return lambda t: t[name]
-
-
-# The convolution reads neighbours together, so related measures stand side by side.
-CATEGORIES = ("smoking", "general_health", "ethnicity", "sex")
-MEASURES: dict[str, Callable[[Table], Floats]] = {
-    AGE: lambda t: np.clip(t[AGE], 20, 80),
-    "waist_to_height": lambda t: t["waist_cm"] / t["height_cm"],
-    "bmi": bmi,
-    "highest_bmi": lambda t: bmi(t, _highest_weight(t)),
-    "weight_lost": lambda t: 1 - t["weight_kg"] / _highest_weight(t),
-    **{name: _column(name) for name in ("height_cm", SYSTOLIC, DIASTOLIC, "pulse_bpm", "total_cholesterol_mg_dl")},
-    **{name: _column(name) for name in ("hdl_mg_dl", "triglycerides_mg_dl")},
+# Tokens. The convolution reads neighbours together, so related ones stand side by side.
+CATEGORIES = ("smoking", "ethnicity", "sex")
+PHONE_MEASURES = {AGE: lambda t: np.clip(t[AGE], 20, 80), **_columns("height_cm")}
+CLINIC_MEASURES = {
+    **_columns(SYSTOLIC, DIASTOLIC, "pulse_bpm", "total_cholesterol_mg_dl", "hdl_mg_dl", "triglycerides_mg_dl"),
     "triglycerides_to_hdl": lambda t: t["triglycerides_mg_dl"] / t["hdl_mg_dl"],
     "alt_to_ast": lambda t: t["alt_u_l"] / t["ast_u_l"],
-    **{name: _column(name) for name in ("alt_u_l", "ast_u_l", "ggt_u_l", "creatinine_mg_dl", "uric_acid_mg_dl")},
+    **_columns("alt_u_l", "ast_u_l", "ggt_u_l", "creatinine_mg_dl", "uric_acid_mg_dl"),
 }
-# Each with its riskier answer. They bypass the GRU, so that their direction can be guaranteed.
+PHONE_TOKENS, CLINIC_TOKENS = len(CATEGORIES) + len(PHONE_MEASURES), len(CLINIC_MEASURES)
+SLOTS = 5  # a category's choices; or a measure's score, that it was given, and how far it is past each bend
+BENDS = np.array([-0.8, 0, 0.8])
+
+# Rising inputs. None falls when the weight grows and the waist grows at least as its cube root, as in a body that
+# keeps its shape. Real waists grow about twice as fast as that.
+BODY: dict[str, Callable[[Table], Floats]] = {
+    "bmi": bmi,
+    "highest_bmi": lambda t: bmi(t | {"weight_kg": np.maximum(t["highest_weight_kg"], t["weight_kg"])}),
+    "waist_to_height": lambda t: t["waist_cm"] / t["height_cm"],
+    "waist_for_weight": lambda t: t["waist_cm"] / np.cbrt(t["weight_kg"]),
+}
+ESTIMATED = ("waist_cm", "highest_weight_kg")  # a blank is read as what is usual for this sex, age, height and weight
+RAMPS = np.array([-2.6, -0.7, 0, 0.8, 2.6])  # normal scores; a body measure has a slope of its own between each two
 RISK_FLAGS = {
     "family_diabetes": YES, "high_blood_pressure": YES, "high_cholesterol": YES, "heart_disease_or_stroke": YES,
     "prediabetes_history": YES, "gestational_diabetes": YES, "active": NO,
 }  # fmt: skip
-NAMES = [*CATEGORIES, *MEASURES, *RISK_FLAGS]
-TOKENS = len(CATEGORIES) + len(MEASURES)
-SLOTS = 5  # the most choices that a category has; a measure uses the first
+HEALTH_STEPS = np.arange(len(SCREENING.by_name["general_health"].choices) - 1)
+RISING = len(RISK_FLAGS) + len(HEALTH_STEPS) + len(BODY) * (len(RAMPS) - 1)
+
+MEASURES = PHONE_MEASURES | CLINIC_MEASURES | BODY
+NAMES = [*CATEGORIES, *MEASURES, *RISK_FLAGS, "general_health"]
 LEVELS = np.linspace(0.005, 0.995, 67)
+FEWEST_TO_ESTIMATE = 100
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Maps each measure to a normal quantile. Beyond the training range it stays at the edge."""
+    """Maps each measure to a normal score. Beyond the training range it stays at the edge.
 
+    Whatever the training data never had is read as a blank, since its weights mean nothing.
+    """
+
+    estimates: Floats  # [ESTIMATED, coefficients on `_build`]
     knots: Floats  # [measures, levels]
     scores: Floats  # [measures, levels]; tied knots share their mean score
+    met_tokens: Flags  # [tokens, slots]
+    met_rising: Flags  # [rising]
 
     @classmethod
     def fit(cls, table: Table) -> Self:
+        build, given = _build(table), [~np.isnan(table[name]) for name in ESTIMATED]
+        estimates = np.array([
+            np.linalg.lstsq(build[rows], np.log(table[name][rows]))[0] * (rows.sum() >= FEWEST_TO_ESTIMATE)
+            for name, rows in zip(ESTIMATED, given, strict=True)
+        ])  # fmt: skip
+        table = _filled(table, estimates)
         knots, scores = np.zeros((2, len(MEASURES), len(LEVELS)))
         for row, measure in enumerate(MEASURES.values()):
             values = measure(table)
@@ -67,21 +86,46 @@ class Encoder:
                 knots[row] = np.nanquantile(values, LEVELS)
                 tie = np.unique(knots[row], return_inverse=True)[1]
                 scores[row] = ndtri(np.bincount(tie, LEVELS) / np.bincount(tie))[tie]
-        return cls(knots, scores)
+        encoder = cls(estimates, knots, scores, np.array(True), np.array(True))
+        tokens, rising = encoder.encode(table)
+        return replace(
+            encoder,
+            met_tokens=np.count_nonzero(tokens, axis=0) > 0,
+            met_rising=np.fmax.reduce(rising) > np.fmin.reduce(rising),
+        )
 
     def encode(self, table: Table) -> tuple[Floats, Floats]:
-        """Tokens [people, TOKENS, SLOTS], all zero for a blank, and flags [people, flags]: 1, 0 or NaN."""
-        tokens = np.zeros((size(table), TOKENS, SLOTS))
-        for token, name in enumerate(CATEGORIES):
-            tokens[:, token] = table[name][:, None] == np.arange(SLOTS)
-        for token, (measure, knots, scores) in enumerate(
-            zip(MEASURES.values(), self.knots, self.scores, strict=True), len(CATEGORIES)
-        ):
-            values = measure(table)
-            # A measure that the training data never had stays blank, since its weights mean nothing.
-            known = ~np.isnan(values) & knots.any()
-            tokens[:, token, 0] = np.where(known, np.interp(values, knots, scores), 0)
-            tokens[:, token, 1] = known
-        answered = table | {"gestational_diabetes": np.where(table["sex"] == MALE, NO, table["gestational_diabetes"])}
-        flags = [np.where(np.isnan(answered[n]), np.nan, answered[n] == risky) for n, risky in RISK_FLAGS.items()]
-        return tokens, np.stack(flags, axis=1)
+        """Tokens [people, tokens, SLOTS], all zero for a blank, and rising inputs [people, RISING]: 0 to 1, or NaN."""
+        table = _filled(table, self.estimates)
+        curves = zip(MEASURES.values(), self.knots, self.scores, strict=True)
+        scores = np.array([np.interp(measure(table), *curve) for measure, *curve in curves]).T
+        tokens, rising = _tokens(table, scores[:, : -len(BODY)]), _rising(table, scores[:, -len(BODY) :])
+        return tokens * self.met_tokens, np.where(self.met_rising, rising, np.nan)
+
+
+def _build(t: Table) -> Floats:
+    return np.array([np.ones(size(t)), t["sex"], MEASURES[AGE](t), np.log(t["height_cm"]), np.log(t["weight_kg"])]).T
+
+
+def _filled(table: Table, estimates: Floats) -> Table:
+    usual = np.where(estimates.any(axis=1), np.exp(_build(table) @ estimates.T), np.nan).T
+    return table | {n: np.where(np.isnan(table[n]), guess, table[n]) for n, guess in zip(ESTIMATED, usual, strict=True)}
+
+
+def _tokens(table: Table, scores: Floats) -> Floats:
+    tokens = np.zeros((size(table), PHONE_TOKENS + CLINIC_TOKENS, SLOTS))
+    for token, name in enumerate(CATEGORIES):
+        tokens[:, token] = table[name][:, None] == np.arange(SLOTS)
+    measures, given = tokens[:, len(CATEGORIES) :], ~np.isnan(scores)
+    measures[..., 0], measures[..., 1] = np.where(given, scores, 0), given
+    for slot, bend in enumerate(BENDS, 2):
+        measures[..., slot] = np.fmax(scores - bend, 0)
+    return tokens
+
+
+def _rising(table: Table, body: Floats) -> Floats:
+    answered = table | {"gestational_diabetes": np.where(table["sex"] == MALE, NO, table["gestational_diabetes"])}
+    flags = np.array([answered[name] if risky else 1 - answered[name] for name, risky in RISK_FLAGS.items()]).T
+    health = table["general_health"][:, None] - HEALTH_STEPS
+    ramps = (body[:, :, None] - RAMPS[:-1]) / np.diff(RAMPS)
+    return np.hstack([flags, health, *ramps.swapaxes(0, 1)]).clip(0, 1)

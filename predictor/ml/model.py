@@ -18,11 +18,12 @@ from predictor.clinical.outcome import Explanation, Grade, Prediction, band_of
 from predictor.clinical.terms import Basis
 
 from . import inputs
+from .comparisons import compare
 from .risk import RiskModel
 from .severity import Grader
 from .table import SIGNATURE, Floats, Table, tabulate, take
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parents[1] / "pretrained" / "screening.safetensors"
 STEPS = ["normal_quantiles", "cgru", "platt", "random_glucose_update"]
 
@@ -43,23 +44,30 @@ class Model:
     graders: dict[Basis, Grader]
     typical: dict[str, Floats]  # each field's usual value, by sex
     seen: np.ndarray
-    about: dict[str, Any]  # questionnaire, recipe, seed, trained_on, held_out
+    about: dict[str, Any]  # questionnaire, recipe, seed, trained_on, held_out, card
 
     def predict(self, cases: Sequence[tuple[Answers, Findings]], *, explain: bool) -> list[Prediction]:
         table = tabulate([answers for answers, _ in cases])
         screened = np.array([findings.path is terms.Path.SCREENING for _, findings in cases], dtype=bool)
         rows, screened_table = np.flatnonzero(screened).tolist(), take(table, screened)
         chances = dict(zip(rows, self.risk.predict_proba(screened_table).round(5).tolist(), strict=True))
-        explanations = dict(zip(rows, self._explain(screened_table), strict=True)) if explain else {}
+        explanations, comparisons = {}, {}
+        if explain:
+            people = [cases[row][0] for row in rows]
+            explanations = dict(zip(rows, self._explain(screened_table), strict=True))
+            comparisons = dict(zip(rows, compare(self.risk, people, screened_table), strict=True))
         pairs = [chances.get(row, (None, None)) for row in range(len(cases))]
 
         bases = [grade_basis(*case, band_of(pair[0])) for case, pair in zip(cases, pairs, strict=True)]
         grades: dict[int, Grade] = {}
         for basis, grader in self.graders.items():
-            graded = np.array([found is basis for found in bases], dtype=bool)
-            rows = np.flatnonzero(graded).tolist()
-            grades.update(zip(rows, grader.grade([cases[row][0] for row in rows], take(table, graded)), strict=True))
-        return [Prediction(pair[0], pair[1], grades.get(row), explanations.get(row)) for row, pair in enumerate(pairs)]
+            if rows := [row for row, found in enumerate(bases) if found is basis]:
+                graded = grader.grade([cases[row][0] for row in rows], take(table, np.array(rows)))
+                grades.update(zip(rows, graded, strict=True))
+        return [
+            Prediction(pair[0], pair[1], grades.get(row), explanations.get(row), comparisons.get(row, ()))
+            for row, pair in enumerate(pairs)
+        ]
 
     def _explain(self, table: Table) -> list[Explanation]:
         from .explain import explain  # lime brings in scikit-learn, which plain scoring need not wait for

@@ -13,7 +13,7 @@ from .cohort import Subject
 from .nhanes_files import CYCLES, files_of
 
 YES_NO = {1: "yes", 2: "no"}  # 7 and 9 are "refused" and "don't know"
-ETHNICITY = {1: "hispanic", 2: "hispanic", 3: "white", 4: "black", 6: "asian", 7: "other"}
+ETHNICITY = {1: "hispanic", 2: "hispanic", 3: "white", 4: "black", 5: "other", 6: "asian", 7: "other"}
 HEALTH = {1: "excellent", 2: "very_good", 3: "good", 4: "fair", 5: "poor"}
 AS_PUBLISHED = {
     "RIDAGEYR": "age_years", "BMXHT": "height_cm", "BMXWT": "weight_kg", "BMXWAIST": "waist_cm",
@@ -49,14 +49,15 @@ def read_cycle(folder: Path, year: int) -> pd.DataFrame:
     albumin_ratio = 100 * raw.URXUMA / raw.URXUCR
     table = raw.reindex(columns=list(AS_PUBLISHED)).rename(columns=AS_PUBLISHED).assign(
         sex=raw.RIAGENDR.map({1: "male", 2: "female"}),
-        # Before 2011 code 5 mixes Asian with other, and stays blank.
+        # Before 2011 "other" includes Asian. Left blank, it would teach the model that a blank is risky.
         ethnicity=raw.RIDRETH3.fillna(raw.RIDRETH1).map(ETHNICITY),
         highest_weight_kg=(raw.WHD140.where(raw.WHD140 < 7777) * POUND).round(1),
         known_diabetes=treated.map({True: "yes", False: "no"}),
         pregnant=raw.RIDEXPRG.map(YES_NO),
         family_diabetes=raw.MCQ300C.map(YES_NO),
         high_blood_pressure=raw.BPQ020.map(YES_NO),
-        high_cholesterol=raw.BPQ080.map(YES_NO),
+        # Before 2011 those who had never been tested, and so never told, were not asked.
+        high_cholesterol=raw.BPQ080.mask(raw.BPQ080.isna() & (raw.BPQ060 == 2), 2).map(YES_NO),
         heart_disease_or_stroke=_any_yes(raw.filter(like="MCQ160")),
         prediabetes_history=raw.DIQ160.map(YES_NO).astype(object).mask(raw.DIQ010 == 3, "yes"),
         # Asked from 2007. Counting "never pregnant" as no before then would make a blank mean "has children".

@@ -20,42 +20,44 @@ from .inputs import bmi
 from .table import Floats, Table
 
 GRADES = list(Severity)
-FURTHEST = 2.5  # standard deviations; beyond this, outliers would claim a cluster of their own
+FURTHEST = 4  # standard deviations; beyond this, outliers would claim most of the clusters
 GLYCAEMIA = "glycaemia"
 
 
 class Descriptor(NamedTuple):
+    label: str
     fields: tuple[str, ...]
     worse: Callable[[Table], Floats]  # [people], or [tests, people] where the worst test counts
 
 
-def _log(name: str, sign: int = 1) -> Descriptor:
-    return Descriptor((name,), lambda t: sign * np.log(t[name]))
+def _log(label: str, name: str, sign: int = 1, healthy: float = 0) -> Descriptor:
+    """Values under `healthy` count as `healthy`: they are no better, and must not offset another that is bad."""
+    return Descriptor(label, (name,), lambda t: sign * np.log(np.maximum(t[name], healthy)))
 
 
-def _plain(name: str, sign: int = 1) -> Descriptor:
-    return Descriptor((name,), lambda t: sign * t[name])
+def _plain(label: str, name: str, sign: int = 1, healthy: float = 0) -> Descriptor:
+    return Descriptor(label, (name,), lambda t: sign * np.maximum(t[name], healthy))
 
 
-BMI = Descriptor(("height_cm", "weight_kg"), lambda t: np.log(bmi(t)))
+BMI = Descriptor("BMI", ("height_cm", "weight_kg"), lambda t: np.log(bmi(t)))
 CANDIDATES = {
     Basis.MEASURED: {
-        GLYCAEMIA: Descriptor((HBA1C, FASTING), lambda t: np.log([t[HBA1C], t[FASTING]])),
-        "systolic": _plain(SYSTOLIC),
-        "creatinine": _log("creatinine_mg_dl"),
-        "triglycerides": _log("triglycerides_mg_dl"),
-        "low_hdl": _log("hdl_mg_dl", -1),
-        "uric_acid": _plain("uric_acid_mg_dl"),
-        "pulse": _plain("pulse_bpm"),
+        GLYCAEMIA: Descriptor("HbA1c or fasting glucose", (HBA1C, FASTING), lambda t: np.log([t[HBA1C], t[FASTING]])),
+        "systolic": _plain("systolic pressure", SYSTOLIC, healthy=120),
+        "creatinine": _log("creatinine", "creatinine_mg_dl", healthy=0.9),
+        "triglycerides": _log("triglycerides", "triglycerides_mg_dl"),
+        "low_hdl": _log("HDL", "hdl_mg_dl", -1),
+        "uric_acid": _plain("uric acid", "uric_acid_mg_dl"),
+        "pulse": _plain("pulse", "pulse_bpm"),
         "bmi": BMI,
     },
     Basis.PROVISIONAL: {
-        "general_health": _plain("general_health"),
-        "high_blood_pressure": _plain("high_blood_pressure", -1),  # "yes" is the first choice
-        "heart_disease": _plain("heart_disease_or_stroke", -1),
-        "high_cholesterol": _plain("high_cholesterol", -1),
-        "inactive": _plain("active"),
-        "age": _plain(AGE),
+        "general_health": _plain("general health", "general_health"),
+        "high_blood_pressure": _plain("high blood pressure", "high_blood_pressure", -1),  # "yes" is the first choice
+        "heart_disease": _plain("heart disease or stroke", "heart_disease_or_stroke", -1),
+        "high_cholesterol": _plain("high cholesterol", "high_cholesterol", -1),
+        "inactive": _plain("exercise", "active"),
+        "age": _plain("age", AGE, healthy=60),
         "bmi": BMI,
     },
 }
@@ -64,36 +66,52 @@ CANDIDATES = {
 @dataclass(frozen=True)
 class Grader:
     basis: Basis
-    scales: dict[str, tuple[list[float], list[float]]]  # descriptor: means and standard deviations
+    scales: dict[str, tuple[list[float], list[float]]]  # descriptor: medians and standard deviations
     cuts: list[float]  # the index at which `moderate` and `high` begin
-    centroids: list[float]  # of the K-means clusters, with their sizes
-    sizes: list[int]
+    clusters: dict[str, Any]  # how the cuts were found, for the model card
+
+    def parts(self, table: Table) -> dict[str, Floats]:
+        """[people, tests] for each descriptor: how much worse than the median, and NaN for a blank."""
+        return {
+            name: ((np.atleast_2d(CANDIDATES[self.basis][name].worse(table)).T - median) / spread).clip(max=FURTHEST)
+            for name, (median, spread) in self.scales.items()
+        }
 
     def index(self, table: Table) -> Floats:
-        """A blank descriptor counts as average."""
-        parts = []
-        for name, (mean, deviation) in self.scales.items():
-            scaled = (np.atleast_2d(CANDIDATES[self.basis][name].worse(table)).T - mean) / deviation
-            parts.append(np.nan_to_num(np.fmax.reduce(scaled, axis=1).clip(-FURTHEST, FURTHEST)))
-        return np.sum(parts, axis=0)
+        """A blank descriptor counts as the median."""
+        return np.nansum([np.fmax.reduce(part, axis=1) for part in self.parts(table).values()], axis=0)
 
     def ranks(self, table: Table) -> np.ndarray:
         """0, 1 or 2, before the floors."""
         return np.searchsorted(self.cuts, self.index(table))
 
     def grade(self, people: Sequence[Answers], table: Table) -> list[Grade]:
-        fields = [field for name in self.scales for field in CANDIDATES[self.basis][name].fields]
+        parts = {name: part.tolist() for name, part in self.parts(table).items()}
         grades = []
-        for answers, rank in zip(people, self.ranks(table), strict=True):
+        for row, (answers, rank) in enumerate(zip(people, self.ranks(table), strict=True)):
             lowest, test = floor(answers)
             if test and lowest.rank > rank:
-                grades.append(Grade(lowest, self.basis, (test,)))
+                grades.append(Grade(lowest, self.basis, (test,), by_limit=True))
             else:
-                grades.append(Grade(GRADES[rank], self.basis, tuple(filter(answers.usable, fields))))
+                grades.append(self._with_reasons(GRADES[rank], {name: part[row] for name, part in parts.items()}))
         return grades
+
+    def _with_reasons(self, severity: Severity, parts: dict[str, list[float]]) -> Grade:
+        counted: list[tuple[float, str]] = []
+        unknown: list[str] = []
+        for name, scores in parts.items():
+            fields = CANDIDATES[self.basis][name].fields
+            if np.isnan(scores).all():
+                unknown += fields
+            else:
+                worst = int(np.nanargmax(scores))
+                counted += [(scores[worst], field) for field in (fields if len(scores) == 1 else [fields[worst]])]
+        counted.sort(reverse=True)
+        raising = sum(score > 0 for score, _ in counted)
+        return Grade(severity, self.basis, tuple(field for _, field in counted), raising, tuple(unknown))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         if unknown := stored["scales"].keys() - CANDIDATES[Basis(stored["basis"])].keys():
             raise ValueError(f"unknown descriptors {sorted(unknown)}")
-        return cls(Basis(stored["basis"]), stored["scales"], stored["cuts"], stored["centroids"], stored["sizes"])
+        return cls(Basis(stored["basis"]), stored["scales"], stored["cuts"], stored["clusters"])

@@ -14,6 +14,7 @@ Table = dict[str, Floats]
 
 YES, NO = 0, 1
 MODEL_FIELDS = [field for field in SCREENING.fields if field.factor or field.name == "sex"]
+OPTIONAL = [field.name for field in MODEL_FIELDS if not field.required]
 VITALS_AND_LABS = [f.name for f in MODEL_FIELDS if f not in ON_THE_PHONE and f.name != RANDOM]
 # What a model file was fitted to. A file whose choices differ from the catalogue's is refused.
 SIGNATURE = {field.name: list(field.choices) for field in MODEL_FIELDS}

@@ -9,11 +9,13 @@ from sklearn.model_selection import StratifiedGroupKFold
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.terms import Basis
 
+from . import card
 from .clustering import fit_grader
 from .cohort import Cohort, Subject
 from .evaluation import evaluate
-from .fitting import Progress, fit_risk
+from .fitting import fit_risk
 from .model import SHIPPED, Model
+from .network_fitting import Progress
 from .nhanes_files import DataError, describe
 from .seen import remember
 from .table import MODEL_FIELDS, Floats, Table
@@ -33,15 +35,17 @@ def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progres
     kept, held_out, which = _split(subjects, seed)
     first = fit(kept, seed, lambda done: progress(0.45 * done))
     figures = {"on": which, **evaluate(first, held_out)}
+    described = card.describe(first, Cohort(kept), Cohort(held_out))
     model = fit(subjects, seed, lambda done: progress(0.45 + 0.55 * done))
-    trained_on = {"source": source, "people": people, "cases": cases}
-    return replace(model, about=model.about | {"trained_on": trained_on, "held_out": figures})
+    trained_on = {"source": source, "people": people, "cases": cases, "survey": bool(subjects[0].cycle)}
+    more = {"trained_on": trained_on, "held_out": figures, "card": described, "descriptors": card.descriptors(model)}
+    return replace(model, about=model.about | more)
 
 
 def fit(subjects: Sequence[Subject], seed: int, progress: Progress) -> Model:
     cohort = Cohort(subjects)
     # Choosing descriptors needs complications to rank them by, which only NHANES has.
-    fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis, seed))}
+    fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis))}
     refitted = len(fitted) == len(Basis)
     graders = fitted if refitted else Model.from_bytes(SHIPPED.read_bytes()).graders
     about = {"questionnaire": SCREENING.name, "recipe": RECIPE, "seed": seed, "severity_refitted": refitted}

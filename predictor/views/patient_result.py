@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from predictor.actions import links
-from predictor.clinical import ada, advice
+from predictor.clinical import ada, advice, changes
 from predictor.clinical.catalogue import RANDOM, SCREENING, TESTS
 from predictor.clinical.factors import people_in_100
 from predictor.clinical.follow_up import recall_months
@@ -89,6 +89,7 @@ def _what_to_tell(assessment: Assessment) -> dict[str, Any]:
         "about_path": advice.BY_PATH.get(path),
         "is_urgent": outcome.urgency in advice.URGENT,
         "figures": [(n % 10 * 30, n // 10 * 30, n < people_in_100(chance or 0)) for n in range(100)],
+        "comparisons": changes.shown(answers, outcome, gettext),
         "ada_advises": (outcome.findings.ada_score or 0) >= ada.TEST_FROM,
         "tests": [(gettext(field.label), value.display(field, gettext), value.at) for field, value in tests],
         "above_target": above_target(answers),

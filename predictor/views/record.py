@@ -9,12 +9,13 @@ from django.views.decorators.http import require_POST
 
 from predictor.actions import assessments, links, patients
 from predictor.actions.audit import audit
-from predictor.clinical import advice
+from predictor.clinical import advice, changes
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.fields import Field
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.glycaemia import above_target
+from predictor.clinical.outcome import Grade
 from predictor.clinical.urgency import RULES
 from predictor.forms.staff import ResultsForm
 from predictor.models import Assessment, Patient
@@ -111,7 +112,8 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment) -> HttpRes
         "rules": [RULES[code] for code in outcome.rules],
         "notes": list(advice.for_staff(answers, outcome, patient.clinic.now())),
         "above_target": above_target(answers),
-        "graded_on": _rows(answers, [SCREENING.by_name[name] for name in grade.fields]) if grade else [],
+        "graded_on": _graded_on(answers, grade) if grade else [],
+        "comparisons": changes.shown(answers, outcome),
         "measurements": _rows(answers, FROM_STAFF),
         "answers": _rows(answers, [f for f in ON_THE_PHONE if f.name in answers or answers.asks(f)], blanks=True),
         "not_counted": _rows(
@@ -129,6 +131,13 @@ def _rows(answers: Answers, fields: list[Field] | tuple[Field, ...], blanks: boo
         for field in fields
         if (value := answers.get(field.name)) or blanks
     ]
+
+
+def _graded_on(answers: Answers, grade: Grade) -> list[dict[str, object]]:
+    parts = ["past a fixed limit"] if grade.by_limit else ["worse than is typical in diabetes"] * grade.raising
+    parts += ["typical or better"] * (len(grade.fields) - len(parts)) + ["counted as typical"] * len(grade.unknown)
+    rows = _rows(answers, [SCREENING.by_name[name] for name in (*grade.fields, *grade.unknown)], blanks=True)
+    return [row | {"part": part} for row, part in zip(rows, parts, strict=True)]
 
 
 def _brought(assessment: Assessment) -> str:

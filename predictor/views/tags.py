@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
 from django.utils.translation import gettext
 
 from predictor.clinical import factors
@@ -39,6 +40,26 @@ def in_100(chance: float) -> str:
 def percent(chance: float) -> str:
     """Rounded down, so that 3.96 % is not shown as the 4.0 % at which the next band begins."""
     return f"{math.floor(round(chance * 1000, 2)) / 10:.1f} %" if chance >= 0.001 else "under 0.1 %"
+
+
+@register.filter
+def share(value: float | None) -> str:
+    return "–" if value is None else f"{round(100 * value)}\N{NO-BREAK SPACE}%"
+
+
+@register.filter
+def figure(tier: dict[str, Any], name: str) -> list[float]:
+    """One of a tier's figures, followed by its interval."""
+    return [tier[name], *tier["intervals"][name]] if name in tier else []
+
+
+@register.filter
+def estimate(values: list[float], places: int = 0) -> str:
+    """A value with its interval, as percentages unless decimal places are given."""
+    if not values:
+        return "–"
+    value, low, high = (f"{number:.{places}f}" if places else f"{100 * number:.0f}" for number in values)
+    return format_html("{}{} <small>{}–{}</small>", value, "" if places else " %", low, high)
 
 
 @register.filter

@@ -1,5 +1,8 @@
+import zlib
+
 from django.core.paginator import Paginator
 from django.db.models import Count
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -17,8 +20,15 @@ def worklist(request: StaffRequest) -> HttpResponse:
     counts = dict(patients.order_by().values_list("urgency_rank").annotate(Count("pk")))
     if chosen in list(Urgency):
         patients = patients.filter(urgency_rank=Urgency(chosen).rank)
+    page = Paginator(patients.select_related("clinic"), PAGE).get_page(request.GET.get("page"))
+    # The open page asks again and again. It is redrawn only when it would differ, so as not to disturb its reader.
+    state = (sorted(counts.items()), [(model_to_dict(patient), patient.pk, patient.overdue) for patient in page])
+    version = f"{zlib.crc32(repr(state).encode()):x}"
+    if request.headers.get("List-Version") == version:
+        return HttpResponse(status=204)
     context = {
-        "page": Paginator(patients.select_related("clinic"), PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "version": version,
         "words": words,
         "chosen": chosen,
         "tiers": [(urgency.value, counts.get(urgency.rank, 0)) for urgency in reversed(Urgency)],

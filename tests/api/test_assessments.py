@@ -34,6 +34,9 @@ def test_an_assessment_is_accepted_with_its_urgency_then_scored_and_charted(api,
     done = api.get(sent["Location"]).json()
     assert (done["status"], done["result"]["risk_band"], done["result"]["ada_score"]) == ("done", "high", 9)
     assert done["result"]["reason_1"] == done["result"]["explanation"]["factors"][0]["factor"]
+    assert "high_blood_pressure" in done["result"]["severity_from"]
+    changes = [one["change"] for one in done["result"]["comparisons"]]
+    assert changes == ["weight_5_percent_less", "weight_10_percent_less", "active"]
     chart = api.get(f"{sent['Location']}chart.svg", headers={"Accept": "image/svg+xml"})
     assert chart["Content-Type"].startswith("image/svg+xml")
     assert chart.text == Assessment.objects.get().result.chart

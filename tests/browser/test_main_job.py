@@ -4,6 +4,7 @@ from datetime import date
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.people import AT_RISK
 from tests.service import PASSWORD
 
 
@@ -93,7 +94,7 @@ def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_
     assert (phone.locator(".people use").count(), phone.locator(".people .has").count()) == (100, people)
     is_usable(phone)
 
-    staff.reload()
+    expect(staff.get_by_role("link", name="Ada Example")).to_be_visible()
     is_usable(staff)
     staff.get_by_role("link", name="Ada Example").click()
     assert staff.locator(".chart").inner_html() == phone.locator(".chart").inner_html()
@@ -172,3 +173,25 @@ def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datas
     expect(page.get_by_text("Candidate", exact=True)).to_be_visible(timeout=400_000)
     is_usable(page)
     assert service.assess(patient)["model"] == before["model"]
+
+
+def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(service, open_page):
+    service.start("--port", service.port)
+    service.add_clinic()
+    service.assess(AT_RISK)
+    younger = service.assess(AT_RISK | {"age_years": 45})["patient"]
+    page = open_page()
+    sign_in(page, service)
+    top = page.locator(".worklist tbody a").first
+    expect(top).not_to_have_attribute("href", re.compile(younger))
+    service.api("assessments/", {"patient": younger, "answers": {"random_glucose_mg_dl": 135}})
+    expect(top).to_have_attribute("href", re.compile(younger))
+
+    top.click()
+    page.get_by_role("link", name="how good it is").click()
+    expect(page.get_by_role("img", name="ROC curve")).to_be_visible()
+    is_usable(page)
+
+    page.get_by_role("link", name="Worklist").click()
+    page.context.clear_cookies()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")

@@ -1,11 +1,14 @@
 import io
 import json
+import re
 
 import pytest
 from django.core.management import CommandError, call_command
 
+from predictor.ml.model import Model
 from predictor.models import TrainedModel
-from tests.people import labelled_csv
+from tests.people import AT_RISK, WELL, labelled_csv
+from tests.predictions import predict
 
 
 def run(*arguments):
@@ -34,6 +37,22 @@ def test_a_labelled_file_trains_a_repeatable_model_that_knows_its_own_rows(clini
     fresh = json.loads(run("evaluate", "--model", model, "--data", other, "--json"))
     assert not fresh["trained_on_these_rows"]
     assert fresh["tiers"]["phone"]["auc"] > 0.85
+    assert run("card", "--model", model).count("trained on the file clinic1.csv") == 1
+
+
+def test_what_the_training_file_never_held_changes_nothing(clinic_file, tmp_path):
+    run("train", "--data", clinic_file(600, 1), "--out", tmp_path / "model")
+    model = Model.from_bytes((tmp_path / "model").read_bytes())
+    bare = {name: AT_RISK[name] for name in WELL}
+    full = AT_RISK | {"general_health": "poor", "pulse_bpm": 110, "random_glucose_mg_dl": 180}
+    assert len({found.p_diabetes for found in predict(model, bare, full)}) == 1
+
+
+def test_the_card_is_one_page_that_needs_no_other_file(db):
+    page = run("card")
+    assert "trained on US adults and has had no clinical review" in page
+    assert ".plot path" in page
+    assert not re.search(r'src=|href="[^#]|url\(', page)
 
 
 def test_too_few_cases_is_a_clear_message(clinic_file, tmp_path):

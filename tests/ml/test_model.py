@@ -6,39 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logit
 
-from predictor.clinical.findings import judge
-from predictor.clinical.terms import Severity
+from predictor.clinical.terms import Change
+from predictor.ml.explain import explain
 from predictor.ml.inputs import RISK_FLAGS
 from predictor.ml.model import SHIPPED, Model, ModelError, read_metadata
+from predictor.ml.table import tabulate
 from tests.people import AT_RISK, WELL, answers
-
-YES_NO = st.sampled_from(["yes", "no", ""])
-people = st.fixed_dictionaries(
-    {
-        "age_years": st.integers(18, 110),
-        "sex": st.just("female"),
-        "height_cm": st.integers(140, 200),
-        "weight_kg": st.integers(45, 250),
-        **dict.fromkeys(RISK_FLAGS, YES_NO),
-    },
-    optional={
-        "waist_cm": st.integers(40, 250),
-        "systolic_mmhg": st.integers(50, 300),
-        "creatinine_mg_dl": st.integers(1, 30),
-        "triglycerides_mg_dl": st.integers(5, 15000),
-        "random_glucose_mg_dl": st.integers(40, 2000),
-        "general_health": st.sampled_from(["excellent", "good", "poor"]),
-    },
-)
-
-
-def predict(model, *typed, explain=False):
-    checked = [answers({}, **person) for person in typed]
-    return model.predict([(person, judge(person)) for person in checked], explain=explain)
-
-
-def chances(model, person, name, values):
-    return [prediction.p_diabetes for prediction in predict(model, *(person | {name: value} for value in values))]
+from tests.predictions import chances, people, predict
 
 
 def test_the_shipped_model_tells_a_well_person_from_one_at_risk(shipped):
@@ -66,6 +40,41 @@ def test_a_higher_random_glucose_never_lowers_the_chance(shipped, person, readin
     assert rising == sorted(rising)
 
 
+@given(people)
+def test_worse_general_health_never_lowers_the_chance(shipped, person):
+    rising = chances(shipped, person, "general_health", ("excellent", "very_good", "good", "fair", "poor"))
+    assert rising == sorted(rising)
+
+
+@given(people, st.floats(1.01, 1.15), st.floats(1 / 3, 1))
+def test_more_weight_with_a_larger_waist_never_lowers_the_chance(shipped, person, gain, waist_power):
+    heavier = person | {"weight_kg": f"{person['weight_kg'] * gain:.3f}"}
+    if "waist_cm" in person:
+        heavier["waist_cm"] = f"{min(person['waist_cm'], 200) * gain**waist_power + 0.001:.3f}"
+        person = person | {"waist_cm": min(person["waist_cm"], 200)}
+    before, after = predict(shipped, person, heavier)
+    assert after.p_diabetes >= before.p_diabetes
+
+
+@pytest.mark.parametrize(
+    ("name", "beyond"),
+    [
+        ("age_years", (80, 95, 120)),
+        ("waist_cm", (200, 225, 250)),
+        ("highest_weight_kg", (250, 350, 450)),
+        ("systolic_mmhg", (220, 260, 300)),
+        ("systolic_mmhg", (70, 60, 50)),
+        ("triglycerides_mg_dl", (2000, 5000, 15000)),
+        ("ggt_u_l", (500, 2000, 10000)),
+        ("creatinine_mg_dl", (5, 15, 30)),
+        ("random_glucose_mg_dl", (400, 900, 2000)),
+    ],
+)
+def test_beyond_the_training_range_the_chance_stays_at_its_edge(shipped, name, beyond):
+    (chance,) = set(chances(shipped, AT_RISK, name, beyond))
+    assert 0.01 < chance <= 0.99
+
+
 @pytest.mark.parametrize("test", ["hba1c_percent", "fasting_glucose_mmol_l", "ogtt_2h_mmol_l"])
 def test_the_tests_that_make_the_label_never_change_the_chance(shipped, test):
     assert len(set(chances(shipped, AT_RISK, test, ("", 5, 14)))) == 1
@@ -84,6 +93,15 @@ def test_the_baseline_and_the_bars_add_up_to_the_chance(shipped, person):
     assert total == pytest.approx(found.p_diabetes, abs=0.002)
 
 
+def test_a_person_with_many_factors_gets_the_same_reasons_from_other_samples(shipped):
+    more = {"smoking": "current", "general_health": "fair", "heart_disease_or_stroke": "yes", "pulse_bpm": 90}
+    table = tabulate([answers(AT_RISK, **more, alt_u_l=60, creatinine_mg_dl=1.3, hdl_mg_dl=33)])
+    found = [next(explain(shipped.risk, table, shipped.typical, seed)) for seed in range(4)]
+    assert len({one.effects for one in found}) == 4
+    assert len({tuple(one.reasons) for one in found}) == 1
+    assert min(one.fit for one in found) > 0.95
+
+
 def test_a_blank_factor_is_never_a_reason(shipped):
     (found,) = predict(shipped, WELL, explain=True)
     assert {effect.factor for effect in found.explanation.effects} == {"age", "body_size"}
@@ -98,29 +116,27 @@ def test_a_bar_is_what_changing_that_answer_does_on_average(shipped):
     assert weight == pytest.approx(sum(yes - no for no, yes in effects) / 2, abs=0.002)
 
 
-@given(
-    people,
-    st.integers(45, 140),
-    st.sampled_from([("hba1c_percent", 4, 20), ("fasting_glucose_mg_dl", 70, 500), ("systolic_mmhg", 80, 240)]),
-)
-def test_a_worse_value_never_lowers_the_grade(shipped, person, hba1c, worsening):
-    name, low, high = worsening
-    known = person | {"known_diabetes": "yes", "hba1c_percent": hba1c / 10}
-    graded = predict(shipped, *(known | {name: low + (high - low) * step / 8} for step in range(9)))
-    ranks = [prediction.grade.severity.rank for prediction in graded]
-    assert ranks == sorted(ranks)
+def test_a_comparison_is_the_chance_that_those_other_answers_would_get(shipped):
+    person = AT_RISK | {"highest_weight_kg": 100}  # below today's 104, which therefore counts
+    lighter = [
+        person
+        | {"weight_kg": f"{104 * kept:.3f}", "waist_cm": f"{118 * kept ** (2 / 3):.3f}", "highest_weight_kg": 104}
+        for kept in (0.95, 0.9)
+    ]
+    own, *others = predict(shipped, person, *lighter, person | {"active": "yes"}, explain=True)
+    assert [one.change for one in own.comparisons] == list(Change)
+    compared = [one.p_diabetes for one in own.comparisons]
+    assert compared == pytest.approx([other.p_diabetes for other in others], abs=2e-5)
+    assert compared[1] < compared[0] < own.p_diabetes
 
 
-def test_the_clusters_and_not_only_the_floors_give_all_three_grades(shipped):
-    known = WELL | {"known_diabetes": "yes", "hba1c_percent": 7}
-    cases = [known | {"systolic_mmhg": 100 + 8 * step, "creatinine_mg_dl": 0.6 + step / 10} for step in range(10)]
-    assert list(dict.fromkeys(found.grade.severity for found in predict(shipped, *cases))) == list(Severity)
-
-
-def test_a_doubtful_glucose_gives_no_grade_and_does_not_reach_the_model(shipped):
-    doubtful, without = predict(shipped, AT_RISK | {"random_glucose_mmol_l": 95}, AT_RISK)
-    assert (doubtful.grade, doubtful.p_diabetes) == (None, without.p_diabetes)
-    assert without.grade
+@given(people)
+def test_no_comparison_is_worse_and_only_the_overweight_are_compared_on_weight(shipped, person):
+    (found,) = predict(shipped, person, explain=True)
+    assert all(one.p_diabetes <= found.p_diabetes for one in found.comparisons)
+    overweight = answers({}, **person).bmi >= (23 if person.get("ethnicity") == "asian" else 25)
+    expected = [Change.LIGHTER_5, Change.LIGHTER_10] * overweight + [Change.ACTIVE] * (person["active"] == "no")
+    assert [one.change for one in found.comparisons] == expected
 
 
 def test_a_model_is_saved_exactly_as_it_was_loaded(shipped):

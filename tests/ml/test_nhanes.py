@@ -3,11 +3,12 @@ import gzip
 import hashlib
 import json
 import threading
+from dataclasses import replace
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from predictor.ml import nhanes, nhanes_files, training
+from predictor.ml import checks, nhanes, nhanes_files, training
 from predictor.ml.cohort import Cohort
 from predictor.ml.evaluation import evaluate
 from predictor.ml.nhanes_files import DataError
@@ -34,12 +35,45 @@ def test_a_random_glucose_is_never_the_fasting_draw(later):
     assert not any("fasting_glucose_mg_dl" in person for person in with_reading)
 
 
-def test_trained_on_earlier_years_it_reaches_an_auc_of_080_on_later_ones(earlier, later):
-    figures = evaluate(training.fit(earlier, 0, lambda done: None), later)
+@pytest.fixture(scope="module")
+def trained(earlier):
+    return training.fit(earlier, 0, lambda done: None)
+
+
+def test_trained_on_earlier_years_it_beats_the_ada_test_on_later_ones(trained, later):
+    figures = evaluate(trained, later)
+    required, phone, labs, glucose = figures["tiers"].values()
     assert figures["share_trained_on"] == 0
-    assert 0.80 <= figures["tiers"]["phone"]["auc"] < 0.87  # above that, the label has leaked
-    for grades in figures["severity"].values():
-        assert grades["low"]["albuminuria"] < grades["moderate"]["albuminuria"] < grades["high"]["albuminuria"]
+    assert 0.74 < required["auc"] < 0.80 < phone["auc"] < 0.83 < labs["auc"] < 0.87  # above that, the label has leaked
+    assert max(phone["missed"], labs["missed"]) < 0.75 * phone["ada_missed"]
+    assert glucose["auc"] > 0.90
+    assert glucose["missed"] <= glucose["ada_missed"] / 3
+    for tier in (required, phone, labs):
+        calibration = [value for name, value in tier.items() if name.endswith(("over_expected", "slope"))]
+        assert calibration == pytest.approx([1] * 4, abs=0.2)
+
+
+def test_on_later_years_complications_rise_with_the_grade(trained, later):
+    severity = evaluate(trained, later)["severity"]
+    for basis, ratio in (("measured", 4), ("provisional", 2)):
+        low, moderate, high = grades = severity[basis].values()
+        assert high["albuminuria"] >= ratio * low["albuminuria"]
+        assert low["retinopathy"] < moderate["retinopathy"] < high["retinopathy"]
+        assert min(grade["people"] for grade in grades) >= sum(grade["people"] for grade in grades) / 10
+
+
+@pytest.mark.parametrize("tier", ["phone", "labs"])
+def test_leaving_a_question_blank_for_everyone_barely_moves_the_mean_risk(shipped, later, tier):
+    shifts = checks.blank_shifts(shipped.risk, Cohort(later).table, tier)
+    assert len(shifts) >= 12
+    assert 0 < max(map(abs, shifts.values())) < 0.2
+
+
+def test_no_change_for_the_worse_lowers_real_peoples_risk_and_the_check_would_notice(shipped, later):
+    table = Cohort(later[::4]).table
+    assert max(checks.wrong_way(shipped.risk, table).values()) < 0.005
+    backwards = replace(shipped.risk, platt=-shipped.risk.platt, glucose=shipped.risk.glucose * ([1] + [-1] * 7))
+    assert min(checks.wrong_way(backwards, table).values()) > 0.2
 
 
 def test_the_shipped_model_knows_that_it_has_seen_the_later_years(shipped, later):

@@ -1,10 +1,12 @@
 from datetime import timedelta
 from xml.etree import ElementTree
 
+import pytest
 from django.utils import timezone
 
 from predictor.actions import jobs, results
 from predictor.clinical.factors import in_100
+from predictor.ml.model import SHIPPED
 from predictor.models import Assessment, Result, TrainedModel
 from predictor.tasks import scoring
 from tests.people import AT_RISK, WELL
@@ -59,3 +61,12 @@ def test_one_that_always_fails_is_shown_to_staff_and_holds_up_nobody(assess, sco
     statuses = [Result.objects.get(assessment=assessment).status for assessment in (before, broken, after)]
     assert statuses == ["done", "failed", "done"]
     assert "Scoring failed" in as_nurse.get("/").text
+
+
+@pytest.mark.parametrize("was_shipped", [True, False])
+def test_a_newly_shipped_model_replaces_the_last_shipped_one_but_not_a_clinics_own(db, was_shipped):
+    old = TrainedModel.objects.create(
+        questionnaire="screening", sha256="0", file=SHIPPED.read_bytes(), metadata={}, shipped=was_shipped, active=True
+    )
+    scoring.prepare()
+    assert (TrainedModel.objects.get(active=True) != old) == was_shipped

@@ -10,7 +10,7 @@ from predictor.models import Assessment, Clinic, User
 from tests.people import phone_form
 
 PUBLIC = {"phone_form", "result", "finish", "finished", "setup", "account_login", "account_logout", "account_inactive"}
-ANY_STAFF = {"worklist", "account_change_password"}
+ANY_STAFF = {"worklist", "active_card", "model_card", "account_change_password"}
 OWN_CLINIC = {"patient", "add_results", "assessment", "acknowledge", "mark_in_error", "share", "revoke"}
 ADMINISTRATORS = {"models", "retrain", "clinics", "add_clinic", "change_clinic", "add_staff"}
 API = {"api_assessments", "api_assessment", "api_chart"}
@@ -25,7 +25,7 @@ def walk(clinic, score):
     assessment = Assessment.objects.get()
     values = {
         "code": clinic.code, "clinic_id": clinic.pk, "token": "guess", "link_id": assessment.links.get().pk,
-        "patient_id": assessment.patient_id, "assessment_id": assessment.pk,
+        "patient_id": assessment.patient_id, "assessment_id": assessment.pk, "model_id": assessment.result.model_id,
     }  # fmt: skip
     body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
 

@@ -1,3 +1,4 @@
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -173,3 +174,26 @@ def test_each_person_is_told_what_concerns_them(assess, score, client, typed, sh
     assert shown in page
     assert hidden not in page
     assert "&lt;b&gt;Ada" in page
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, ["weigh about 5\xa0kg less", "weigh about 10\xa0kg less", "exercise in a usual week"]),
+        (
+            {"weight": "220", "weight_unit": "lb", "active": "yes"},
+            ["weigh about 11\xa0lb less", "weigh about 22\xa0lb less"],
+        ),
+        ({"weight": "67"}, ["exercise in a usual week"]),
+        ({"weight": "67", "active": "unknown"}, []),
+        ({"unintended_weight_loss": "yes"}, []),
+        ({"very_unwell": "yes"}, []),
+        ({"known_diabetes": "yes"}, []),
+    ],
+)
+def test_comparisons_go_only_to_those_whom_they_suit(send, client, score, changes, expected):
+    address = send(**{"weight": "100", "active": "no", "family_diabetes": "yes"} | changes).redirect_chain[-1][0]
+    score()
+    page = client.get(address).text
+    assert re.findall(r"People who ([^<]+)", page) == expected
+    assert ("a comparison, not a promise" in page) == bool(expected)

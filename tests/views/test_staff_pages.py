@@ -1,3 +1,4 @@
+import re
 import uuid
 
 import pytest
@@ -157,3 +158,31 @@ def test_staff_change_their_password_and_sign_out(client, nurse):
     assert User.objects.get().check_password(ACCOUNT["password1"])
     assert "Staff sign-in" in client.post(reverse("account_logout"), follow=True).text
     assert client.get("/").status_code == 302
+
+
+def test_the_reading_is_asked_first_and_moves_the_patient_up_an_open_worklist(assess, as_nurse, add, score):
+    assess(AT_RISK, name="First Example")
+    second = assess(AT_RISK | {"age_years": "45"}, name="Second Example").patient
+    score()
+    before = as_nurse.get("/").context
+    unchanged = {"List-Version": before["version"]}
+    assert [patient.name for patient in before["page"]] == ["First Example", "Second Example"]
+    assert as_nurse.get("/", headers=unchanged).status_code == 204
+
+    form = as_nurse.get(reverse("add_results", args=[second.pk])).text
+    assert re.search(r'<input id="id_(\w+)" name', form)[1] == "random_glucose"
+    add(second, random_glucose="135")
+    score()
+    after = as_nurse.get("/", headers=unchanged).context
+    assert [patient.name for patient in after["page"]] == ["Second Example", "First Example"]
+
+
+def test_the_record_says_which_values_set_the_grade(assess, as_nurse, score):
+    patient = assess(WELL | {"known_diabetes": "yes", "hba1c_percent": "6.1", "systolic_mmhg": "175"}).patient
+    score()
+    rows = as_nurse.get(reverse("patient", args=[patient.pk])).context["graded_on"]
+    assert [(row["label"], row["shown"], row["part"]) for row in rows] == [
+        ("Systolic pressure", "175 mmHg", "worse than is typical in diabetes"),
+        ("HbA1c", "6.1 %", "typical or better"),
+        ("Creatinine", "", "counted as typical"),
+    ]

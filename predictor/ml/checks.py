@@ -1,0 +1,47 @@
+"""Whether a model behaves as a clinician would expect, on real people."""
+
+import numpy as np
+
+from predictor.clinical.catalogue import RANDOM
+
+from .comparisons import reweighed
+from .evaluation import HIDDEN_FROM
+from .inputs import RISK_FLAGS
+from .risk import RiskModel
+from .table import OPTIONAL, Table, size, without
+
+ROUNDING = 1e-9
+
+
+def wrong_way(model: RiskModel, table: Table) -> dict[str, float]:
+    """For each change for the worse, the share of people whose risk it lowers, from the phone or with labs."""
+
+    def given(name: str, value: float) -> Table:
+        return table | {name: np.full(size(table), value)}
+
+    heavier = table | {"weight_kg": table["weight_kg"] + 10, "waist_cm": table["waist_cm"] + 5}
+    changes = {name: (given(name, 1 - risky), given(name, risky)) for name, risky in RISK_FLAGS.items()} | {
+        "general_health": (table, table | {"general_health": np.minimum(table["general_health"] + 1, 4)}),
+        "weight_and_waist": (table, reweighed(table, 1.1)),
+        "weight_and_a_little_waist": (table, heavier),
+        RANDOM: (table, table | {RANDOM: table[RANDOM] + 10}),
+    }
+    shares = {}
+    for name, pair in changes.items():
+        before, after = (
+            np.array([model.logits(without(one, hidden))[:, 0] for hidden in (HIDDEN_FROM["random_glucose"], [])])
+            for one in pair
+        )
+        shares[name] = round(float((after < before - ROUNDING).any(axis=0).mean()), 5)
+    return shares
+
+
+def blank_shifts(model: RiskModel, table: Table, tier: str) -> dict[str, float]:
+    """For each optional input of the tier, how far the mean risk moves when nobody gives it, as a share of itself."""
+    table = without(table, HIDDEN_FROM[tier])
+    mean = model.predict_proba(table)[:, 0].mean()
+    return {
+        name: round(float(model.predict_proba(without(table, [name]))[:, 0].mean() / mean - 1), 4)
+        for name in OPTIONAL
+        if not np.isnan(table[name]).all()
+    }

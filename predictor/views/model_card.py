@@ -1,0 +1,85 @@
+"""A model's card, under TRIPOD+AI's headings. Any member of staff may read it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
+from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
+from predictor.clinical.terms import TIERS, Severity
+from predictor.models import TrainedModel
+
+from . import card_plots
+from .access import StaffRequest
+
+WORSE = {
+    "family_diabetes": "Diabetes in close family",
+    "high_blood_pressure": "High blood pressure",
+    "high_cholesterol": "High cholesterol",
+    "heart_disease_or_stroke": "Heart disease or a stroke",
+    "prediabetes_history": "Earlier prediabetes",
+    "gestational_diabetes": "Diabetes in a pregnancy",
+    "active": "No exercise",
+    "general_health": "Worse general health",
+    "weight_and_waist": "10 % more weight, with the waist to match",
+    "weight_and_a_little_waist": "10 kg more weight and 5 cm more waist",
+    "random_glucose_mg_dl": "A higher random glucose",
+}
+
+
+def active(request: StaffRequest) -> HttpResponse:
+    model = TrainedModel.objects.filter(questionnaire=SCREENING.name, active=True).first()
+    return _show(request, model)
+
+
+def one(request: StaffRequest, model_id: UUID) -> HttpResponse:
+    return _show(request, get_object_or_404(TrainedModel, pk=model_id))
+
+
+def _show(request: StaffRequest, model: TrainedModel | None) -> HttpResponse:
+    context = contents(model.metadata) if model and "card" in model.metadata["about"] else {}
+    return render(request, "staff/model_card.html", context | {"model": model})
+
+
+def contents(metadata: dict[str, Any]) -> dict[str, Any]:
+    """For `card/card.html`. A database may store JSON keys in any order, so every order is set here."""
+    about = metadata["about"]
+    card, held_out = about["card"], about["held_out"]
+    learned, measured = card["participants"]
+    phone = held_out["tiers"]["phone"]
+    groups = [group for group in card["subgroups"]["phone"] if "found" in group]
+    shifts = sorted(card["blank_shifts"].items(), key=lambda shift: (-abs(shift[1]), shift[0]))
+    return {
+        "about": about,
+        "card": card,
+        "held_out": held_out,
+        "phone": phone,
+        "format": metadata["format"],
+        "bands": [round(100 * limit) for limit in (RAISED_FROM, HIGH_FROM)],
+        "predictors": [[f.label for f in some if f.name in metadata["fields"]] for some in (ON_THE_PHONE, FROM_STAFF)],
+        "participants": [(*one, other[1]) for one, other in zip(learned["shares"], measured["shares"], strict=True)],
+        "finding_plots": card_plots.finding(card["curves"]),
+        "calibration_plots": card_plots.calibration(card["curves"]),
+        "subgroups": [(title, card["subgroups"][tier]) for tier, title in TIERS.items() if tier in card["subgroups"]],
+        "least_found": min(groups, key=lambda group: group["found"][0], default=None),
+        "behind_ada": [group["group"] for group in groups if group["found"][0] < group["ada_found"][0]],
+        "miscalibrated": [
+            (group["group"], ratio[2] < 1)
+            for group in card["subgroups"]["phone"]
+            if (ratio := group.get("observed_over_expected")) and not ratio[1] <= 1 <= ratio[2]
+        ],
+        "wrong_way": [(label, card["wrong_way"][name]) for name, label in WORSE.items()],
+        "blank_shifts": [(SCREENING.by_name[name].label, shift) for name, shift in shifts[:3]],
+        "graders": [
+            {
+                "basis": (basis := grader["basis"]),
+                "descriptors": about["descriptors"][basis],
+                "measured_with": card["descriptors"][basis],
+                "grades": [(grade, held_out["severity"][basis][grade]) for grade in Severity],
+                "plots": card_plots.severity(grader),
+            }
+            for grader in metadata["severity"]
+        ],
+    }
