@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from predictor.clinical.catalogue import FASTING, HBA1C, OGTT
 from predictor.clinical.terms import TIERS, Basis
 from predictor.ml import card, checks, nhanes
 from predictor.ml.cohort import Cohort
 from predictor.ml.evaluation import HIDDEN_FROM, evaluate, grades, score_tiers
 from predictor.ml.model import SHIPPED, Model
-from predictor.ml.table import without
+from predictor.ml.table import MODEL_FIELDS, without
 from predictor.ml.training import fit
 from tests.people import DATASETS
 from tests.service import Service
@@ -75,6 +76,24 @@ def report_risk(pool):
     return Model.from_bytes(files[0])
 
 
+def report_guarantees(model):
+    people, chances = cohort(REPORT_YEARS).table, model.risk.predict_proba
+    tested = people | {name: 2 * np.nan_to_num(people[name], nan=100) for name in (HBA1C, FASTING, OGTT)}
+
+    def far_out(field, end, reach):
+        """Everyone at one end of the field's possible range, or part of the way there from their own value."""
+        own = np.nan_to_num(people[field.name], nan=model.typical[field.name][0])
+        return chances(people | {field.name: own + reach * (end - own)})[:, 0]
+
+    numbers = [field for field in MODEL_FIELDS if field.units]
+    creep = max(abs(far_out(f, f.possible[1], 1) - far_out(f, f.possible[1], 0.9)).max() for f in numbers)
+    table("Guarantees, over everyone", ["", "Largest"], [
+        ["The two chances added together", f"{chances(people).sum(axis=1).max():.3f}"],
+        ["Change when HbA1c, fasting glucose and OGTT are doubled", f"{abs(chances(tested) - chances(people)).max():.5f}"],
+        ["Change over the last tenth of the way to a field's highest possible value", f"{creep:.5f}"],
+    ])  # fmt: skip
+
+
 def report_severity(model):
     """No seed moves a grade, so one model stands for all five."""
     rows = []
@@ -116,6 +135,7 @@ def report_rebuild():
 if __name__ == "__main__":
     with ProcessPoolExecutor(2, get_context("spawn")) as processes:
         first = report_risk(processes)
+    report_guarantees(first)
     report_severity(first)
     report_explanations(first)
     report_rebuild()

@@ -65,7 +65,7 @@ class Logistic:
 
 def _catboost(seed, **settings):
     return CatBoostClassifier(
-        learning_rate=0.03, random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False, **settings
+        learning_rate=0.05, random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False, **settings
     )
 
 

@@ -60,14 +60,14 @@ def report(runs, measured):
         counts("Tests that the ADA test asks for", lambda scored: scored.ada_refers.sum()),
         row("**AUC**", lambda m: _interval(m["CGRU"][0], ".3f")),
         *(row(f"AUC of {name}", lambda m, name=name: f"{m[name][0, 0]:.3f}") for name in others),
-        *(row(f"Our lead over {name}", lambda m, n=name: _interval(m["CGRU"][0] - m[n][0], "+.3f")) for name in others),
+        *(row(f"Our lead over {name}", lambda m, n=name: _interval(m["CGRU"][0] - m[n][0], "+z.3f")) for name in others),
         row("**Cases missed**", lambda m: _interval(m["CGRU"][1], ".1f")),
         *(row(f"Missed by {name}", lambda m, name=name: f"{m[name][1, 0]:.3g}") for name in others),
         row("**ADA test's missed ÷ ours**", lambda m: _interval(m["ADA test"][1] / m["CGRU"][1].clip(min=1), ".2f")),
         row("Share of its tests that finds as many cases", lambda m: _interval(m["CGRU"][2], ".0%")),
     ])  # fmt: skip
     titles = [f"{of}: {what}" for of in ("Diabetes", "Prediabetes") for what in ("observed ÷ expected", "slope")]
-    rows = [row(t, lambda m, i=i: _interval(m["calibration"][i], ".2f"), "calibration") for i, t in enumerate(titles)]
+    rows = [row(t, lambda m, i=i: _interval(m["calibration"][i], ".3f"), "calibration") for i, t in enumerate(titles)]
     table("Calibration", headings[:-1], [cells[:-1] for cells in rows])
 
 
@@ -85,7 +85,7 @@ def report_cycles(left_out):
 
 def report_checks(wrong_way, shifts):
     """Each is a list over seeds, and the worst seed is shown."""
-    worst = [[name, percent(max(shares[name] for shares in wrong_way), 2)] for name in wrong_way[0]]
+    worst = [[f"`{name}`", percent(max(shares[name] for shares in wrong_way), 2)] for name in wrong_way[0]]
     table("People whose risk falls with a change for the worse", ["Change", "Share"], worst)
     rows = []
     for tier in shifts[0]:

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import django
 import numpy as np
-from lime.lime_tabular import LimeTabularExplainer
 from matplotlib import pyplot
 
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.findings import judge
 from predictor.clinical.validator import validate
 from predictor.ml.model import SHIPPED, Model
-from predictor.ml.table import MODEL_FIELDS, tabulate
+from predictor.ml.table import tabulate
 from predictor.tasks import chart
 from tests.service import Service
 
+from .explanations import Stock
 from .people import real_people
 
 COMPARED = 50
@@ -44,17 +44,12 @@ def compare_with_the_textbook(people):
     """Both use the same model on one thread. The textbook way is stock LIME and a matplotlib PNG."""
     model = Model.from_bytes(SHIPPED.read_bytes())
     answers = [validate(person, today=date.today()).answers for person in people]
-    names, table = [field.name for field in MODEL_FIELDS], tabulate(answers)
-    matrix = np.column_stack([np.where(np.isnan(table[n]), model.typical[n][0], table[n]) for n in names])
-    choices = [position for position, field in enumerate(MODEL_FIELDS) if field.choices]
-    stock = LimeTabularExplainer(matrix, feature_names=names, categorical_features=choices, random_state=0)
-
-    def classify(samples):
-        risk = model.risk.single_precision.predict_proba(dict(zip(names, samples.T, strict=True)))[:, 0]
-        return np.column_stack([1 - risk, risk])
+    table = tabulate(answers)
+    stock = Stock(model, table)
+    matrix, explainer = stock.matrix(table), stock.explainer(0)
 
     def textbook(row):
-        figure = stock.explain_instance(matrix[row], classify).as_pyplot_figure()
+        figure = explainer.explain_instance(matrix[row], stock.classify).as_pyplot_figure()
         figure.savefig(io.BytesIO(), format="png")
         pyplot.close(figure)
 

@@ -46,6 +46,8 @@ def read_cycle(folder: Path, year: int) -> pd.DataFrame:
     treated = (raw[["DIQ010", "DIQ050", "DIQ070"]] == 1).any(axis=1)
     # In the morning the chemistry panel is the same draw as the fasting glucose, which is the label.
     not_fasting = raw.PHDSESN.isin([1, 2]) & raw.LBXGLU.isna()
+    # Asked from 2005. Before, only "borderline diabetes" (3) was; leaving the rest blank would make a blank mean no.
+    prediabetes = raw.DIQ160 if year >= 2005 else raw.DIQ010.where(raw.DIQ010 == 2)
     albumin_ratio = 100 * raw.URXUMA / raw.URXUCR
     table = raw.reindex(columns=list(AS_PUBLISHED)).rename(columns=AS_PUBLISHED).assign(
         sex=raw.RIAGENDR.map({1: "male", 2: "female"}),
@@ -59,7 +61,7 @@ def read_cycle(folder: Path, year: int) -> pd.DataFrame:
         # Before 2011 those who had never been tested, and so never told, were not asked.
         high_cholesterol=raw.BPQ080.mask(raw.BPQ080.isna() & (raw.BPQ060 == 2), 2).map(YES_NO),
         heart_disease_or_stroke=_any_yes(raw.filter(like="MCQ160")),
-        prediabetes_history=raw.DIQ160.map(YES_NO).astype(object).mask(raw.DIQ010 == 3, "yes"),
+        prediabetes_history=prediabetes.mask(raw.DIQ010 == 3, 1).map(YES_NO),
         # Asked from 2007. Counting "never pregnant" as no before then would make a blank mean "has children".
         gestational_diabetes=raw.RHQ162.mask((raw.RHQ131 == 2) & (year >= 2007), 2).map(YES_NO).where(female),
         active=_any_yes(raw[["PAQ650", "PAQ665"]].replace(3, 2)),  # 3 is "unable to"

@@ -9,7 +9,11 @@ from .plots import Axis, Plot, Stroke
 
 Stored = dict[str, Any]
 CURVES = {
-    "yield": ("Cases found against tests done", "People tested, highest chance first", "The higher, the fewer tests."),
+    "yield": (
+        "Cases found against tests done",
+        "People tested, highest chance first",
+        "A higher line finds more cases with the same tests.",
+    ),
     "roc": ("ROC curve", "People without diabetes who are tested", "The nearer the top left, the better."),
 }
 CALIBRATION = {"calibration": "Diabetes", "prediabetes_calibration": "Prediabetes"}

@@ -24,7 +24,7 @@ WORSE = {
     "active": "No exercise",
     "general_health": "Worse general health",
     "weight_and_waist": "10 % more weight, with the waist to match",
-    "weight_and_a_little_waist": "10 kg more weight and 5 cm more waist",
+    "weight_and_a_little_waist": "10 kg more weight, with 5 cm more waist",
     "random_glucose_mg_dl": "A higher random glucose",
 }
 
