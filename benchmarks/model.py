@@ -15,7 +15,7 @@ from predictor.ml import card, checks, nhanes
 from predictor.ml.cohort import Cohort
 from predictor.ml.evaluation import HIDDEN_FROM, evaluate, grades, score_tiers
 from predictor.ml.model import SHIPPED, Model
-from predictor.ml.table import MODEL_FIELDS, without
+from predictor.ml.table import without
 from predictor.ml.training import fit
 from tests.people import DATASETS
 from tests.service import Service
@@ -79,18 +79,9 @@ def report_risk(pool):
 def report_guarantees(model):
     people, chances = cohort(REPORT_YEARS).table, model.risk.predict_proba
     tested = people | {name: 2 * np.nan_to_num(people[name], nan=100) for name in (HBA1C, FASTING, OGTT)}
-
-    def far_out(field, end, reach):
-        """Everyone at one end of the field's possible range, or part of the way there from their own value."""
-        own = np.nan_to_num(people[field.name], nan=model.typical[field.name][0])
-        return chances(people | {field.name: own + reach * (end - own)})[:, 0]
-
-    numbers = [field for field in MODEL_FIELDS if field.units]
-    creep = max(abs(far_out(f, f.possible[1], 1) - far_out(f, f.possible[1], 0.9)).max() for f in numbers)
     table("Guarantees, over everyone", ["", "Largest"], [
-        ["The two chances added together", f"{chances(people).sum(axis=1).max():.3f}"],
-        ["Change when HbA1c, fasting glucose and OGTT are doubled", f"{abs(chances(tested) - chances(people)).max():.5f}"],
-        ["Change over the last tenth of the way to a field's highest possible value", f"{creep:.5f}"],
+        ["The two chances added together", f"{chances(people).sum(axis=1).max():.4f}"],
+        ["Change when HbA1c, fasting glucose and OGTT double", f"{abs(chances(tested) - chances(people)).max():g}"],
     ])  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from predictor.clinical.terms import TIERS
+from predictor.ml.card import DETAILED
 from predictor.ml.measures import auc, calibration_slope
 
 from .report import percent, table
@@ -60,7 +61,7 @@ def report(runs, measured):
         counts("Tests that the ADA test asks for", lambda scored: scored.ada_refers.sum()),
         row("**AUC**", lambda m: _interval(m["CGRU"][0], ".3f")),
         *(row(f"AUC of {name}", lambda m, name=name: f"{m[name][0, 0]:.3f}") for name in others),
-        *(row(f"Our lead over {name}", lambda m, n=name: _interval(m["CGRU"][0] - m[n][0], "+z.3f")) for name in others),
+        *(row(f"Our lead over {n}", lambda m, n=n: _interval(m["CGRU"][0] - m[n][0], "+z.3f")) for n in others),
         row("**Cases missed**", lambda m: _interval(m["CGRU"][1], ".1f")),
         *(row(f"Missed by {name}", lambda m, name=name: f"{m[name][1, 0]:.3g}") for name in others),
         row("**ADA test's missed ÷ ours**", lambda m: _interval(m["ADA test"][1] / m["CGRU"][1].clip(min=1), ".2f")),
@@ -78,7 +79,7 @@ def report_cycles(left_out):
         calibration = [f"{tier[name]:.2f}" for name in ("observed_over_expected", "calibration_slope") if name in tier]
         return ", ".join([f"{tier['auc']:.3f}", f"{tier['missed']} against {tier['ada_missed']}", *calibration])
 
-    tiers = list(TIERS)[1:]
+    tiers = DETAILED
     rows = [[f"{year}–{year + 1}", *(cell(figures["tiers"][t]) for t in tiers)] for year, figures in left_out.items()]
     table("Each training cycle left out: AUC, missed, O/E, slope", ["Cycle", *(TIERS[t] for t in tiers)], rows)
 

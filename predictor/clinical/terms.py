@@ -77,6 +77,7 @@ class Guideline(StrEnum):
 TIERS = {
     "required": "Four required answers",
     "phone": "Phone answers",
+    "vitals": "With vitals",
     "labs": "With vitals and labs",
     "random_glucose": "With a random glucose",
 }

@@ -16,6 +16,7 @@ from .model import Model
 from .severity import CANDIDATES
 from .table import YES, Flags, Floats, Table, take
 
+DETAILED = ("phone", "labs", "random_glucose")
 GRID = np.linspace(0, 1, 51) ** 2  # closer together where the curves bend
 CALIBRATION_EDGES = (0.2, 0.4, 0.6, 0.75, 0.85, 0.95)  # quantiles; most people's chance is near zero
 AGE_GROUPS = (("Under 40", 0, 40), ("40 to 59", 40, 60), ("60 and over", 60, 200))
@@ -28,8 +29,8 @@ def describe(model: Model, learned_from: Cohort, measured_on: Cohort) -> Figures
     some = take(table, np.random.default_rng(0).permutation(len(measured_on))[:MOST_CHECKED])
     return {
         "participants": [_participants(cohort) for cohort in (learned_from, measured_on)],
-        "curves": {name: _curves(scored) for name, scored in tiers.items() if name != "required"},
-        "subgroups": {name: list(_subgroups(scored, table)) for name, scored in tiers.items() if name != "required"},
+        "curves": {name: _curves(scored) for name, scored in tiers.items() if name in DETAILED},
+        "subgroups": {name: list(_subgroups(scored, table)) for name, scored in tiers.items() if name in DETAILED},
         "wrong_way": checks.wrong_way(model.risk, some),
         "blank_shifts": checks.blank_shifts(model.risk, some, "phone"),
         "checked": len(some["sex"]),

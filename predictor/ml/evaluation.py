@@ -15,12 +15,13 @@ from .model import Model
 from .nhanes_files import DataError
 from .seen import share_seen
 from .severity import GRADES, Grader
-from .table import OPTIONAL, VITALS_AND_LABS, Floats, Table, tabulate, without
+from .table import LABS, OPTIONAL, VITALS, VITALS_AND_LABS, Floats, Table, tabulate, without
 
 Figures = dict[str, Any]
 HIDDEN_FROM = {
     "required": OPTIONAL,
     "phone": [*VITALS_AND_LABS, RANDOM],
+    "vitals": [*LABS, RANDOM],
     "labs": [RANDOM],
     "random_glucose": VITALS_AND_LABS,
 }
@@ -44,8 +45,10 @@ def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
 
 def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dict[str, Scored]:
     """The tiers that this cohort can measure."""
-    has_labs = any(not np.isnan(cohort.table[name]).all() for name in VITALS_AND_LABS)
-    included = {"labs": np.full(len(cohort), has_labs), "random_glucose": ~np.isnan(cohort.table[RANDOM])}
+    included = {
+        tier: np.full(len(cohort), any(not np.isnan(cohort.table[name]).all() for name in names))
+        for tier, names in (("vitals", VITALS), ("labs", LABS))
+    } | {"random_glucose": ~np.isnan(cohort.table[RANDOM])}
     known = (cohort.diabetes, cohort.prediabetes, cohort.both_tests, cohort.ada, np.arange(len(cohort)))
     tiers = {}
     for name, hidden in HIDDEN_FROM.items():

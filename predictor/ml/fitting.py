@@ -11,6 +11,7 @@ from .cohort import Cohort
 from .inputs import Encoder
 from .network_fitting import Progress, fit_network
 from .risk import RiskModel
+from .table import VITALS_AND_LABS, without
 
 HALF_LIFE = 3  # years; laboratories and diagnosis change, so recent survey cycles count for more
 # The network is surer of the people it learned from than it should be of others, so the diabetes slope is shrunk.
@@ -31,8 +32,8 @@ def _calibrate(model: RiskModel, cohort: Cohort) -> RiskModel:
     weight = 0.5 ** ((cohort.cycle.max() - cohort.cycle) / HALF_LIFE) * (cohort.both_tests | ~enough)
     cases, glucose, drift = cohort.diabetes.sum(), cohort.table[RANDOM], DRIFT if cohort.cycle.any() else 1
     platt, updates = [], []
-    for stage, optimism in enumerate(OPTIMISM):
-        diabetes, prediabetes = model.raw_logits(cohort.table, stage).T
+    for table, optimism in zip((without(cohort.table, VITALS_AND_LABS), cohort.table), OPTIMISM, strict=True):
+        diabetes, prediabetes = model.raw_logits(table)[0].T
         for raw, label, eligible, shrinkage in (
             (diabetes, cohort.diabetes, np.True_, drift * cases / (cases + optimism)),
             (prediabetes, cohort.prediabetes, ~cohort.diabetes, 1),

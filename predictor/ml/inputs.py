@@ -32,7 +32,8 @@ CLINIC_MEASURES = {
     **_columns("alt_u_l", "ast_u_l", "ggt_u_l", "creatinine_mg_dl", "uric_acid_mg_dl"),
 }
 PHONE_TOKENS, CLINIC_TOKENS = len(CATEGORIES) + len(PHONE_MEASURES), len(CLINIC_MEASURES)
-SLOTS = 5  # a category's choices; or a measure's score, that it was given, and how far it is past each bend
+TOKENS = PHONE_TOKENS + CLINIC_TOKENS
+SLOTS, GIVEN = 5, 1  # a category's choices; or a measure's score, that it was given, and how far it is past each bend
 BENDS = np.array([-0.8, 0, 0.8])
 
 # Rising inputs. None falls when the weight grows and the waist grows at least as its cube root, as in a body that
@@ -86,21 +87,24 @@ class Encoder:
                 knots[row] = np.nanquantile(values, LEVELS)
                 tie = np.unique(knots[row], return_inverse=True)[1]
                 scores[row] = ndtri(np.bincount(tie, LEVELS) / np.bincount(tie))[tie]
-        encoder = cls(estimates, knots, scores, np.array(True), np.array(True))
-        tokens, rising = encoder.encode(table)
+        encoder = cls(estimates, knots, scores, np.full((TOKENS, SLOTS), True), np.full(RISING, True))
+        tokens, rising, _ = encoder.encode(table)
         return replace(
             encoder,
             met_tokens=np.count_nonzero(tokens, axis=0) > 0,
             met_rising=np.fmax.reduce(rising) > np.fmin.reduce(rising),
         )
 
-    def encode(self, table: Table) -> tuple[Floats, Floats]:
-        """Tokens [people, tokens, SLOTS], all zero for a blank, and rising inputs [people, RISING]: 0 to 1, or NaN."""
+    def encode(self, table: Table) -> tuple[Floats, Floats, Floats]:
+        """Tokens [people, tokens, SLOTS], all zero for a blank; rising inputs [people, RISING], 0 to 1 or NaN;
+        and the share of the vitals and labs that each person has."""
         table = _filled(table, self.estimates)
         curves = zip(MEASURES.values(), self.knots, self.scores, strict=True)
         scores = np.array([np.interp(measure(table), *curve) for measure, *curve in curves]).T
         tokens, rising = _tokens(table, scores[:, : -len(BODY)]), _rising(table, scores[:, -len(BODY) :])
-        return tokens * self.met_tokens, np.where(self.met_rising, rising, np.nan)
+        tokens *= self.met_tokens
+        share = tokens[:, PHONE_TOKENS:, GIVEN].sum(axis=1) / max(self.met_tokens[PHONE_TOKENS:, GIVEN].sum(), 1)
+        return tokens, np.where(self.met_rising, rising, np.nan), share
 
 
 def _build(t: Table) -> Floats:
@@ -113,11 +117,11 @@ def _filled(table: Table, estimates: Floats) -> Table:
 
 
 def _tokens(table: Table, scores: Floats) -> Floats:
-    tokens = np.zeros((size(table), PHONE_TOKENS + CLINIC_TOKENS, SLOTS))
+    tokens = np.zeros((size(table), TOKENS, SLOTS))
     for token, name in enumerate(CATEGORIES):
         tokens[:, token] = table[name][:, None] == np.arange(SLOTS)
     measures, given = tokens[:, len(CATEGORIES) :], ~np.isnan(scores)
-    measures[..., 0], measures[..., 1] = np.where(given, scores, 0), given
+    measures[..., 0], measures[..., GIVEN] = np.where(given, scores, 0), given
     for slot, bend in enumerate(BENDS, 2):
         measures[..., slot] = np.fmax(scores - bend, 0)
     return tokens

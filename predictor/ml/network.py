@@ -1,6 +1,7 @@
 """The screening network: a CGRU reads the phone answers and gives a verdict, and a second reads on into the labs.
 
-One verdict for both would have to compromise, since an answer counts for less once the labs are known.
+One verdict for both would have to compromise, since an answer counts for less once the labs are known. The second
+takes over in proportion to the vitals and labs given, so a single value only adjusts the first.
 """
 
 import torch
@@ -12,13 +13,13 @@ from .inputs import CLINIC_TOKENS, PHONE_TOKENS, RISING, SLOTS
 
 
 class Verdict(nn.Module):
-    """Dense layers over a CGRU's features, plus a linear path from the tokens, plus the rising inputs."""
+    """Dense layers over a CGRU's features, plus a linear path from the phone's tokens, plus the rising inputs."""
 
-    def __init__(self, features: int, tokens: int, outputs: int) -> None:
+    def __init__(self, features: int, outputs: int) -> None:
         super().__init__()
         self.dense = nn.Linear(features, HIDDEN)
         self.head = nn.Linear(HIDDEN, outputs, bias=False)
-        self.direct = nn.Linear(tokens * SLOTS, outputs)
+        self.direct = nn.Linear(PHONE_TOKENS * SLOTS, outputs)
         self.slopes = nn.Linear(HIDDEN, outputs * RISING)
         self.blank = nn.Parameter(torch.zeros(RISING))
         nn.init.zeros_(self.direct.weight)
@@ -43,16 +44,22 @@ class Network(nn.Module):
     def __init__(self, outputs: int) -> None:
         super().__init__()
         self.phone, self.clinic = CGRU(PHONE_TOKENS, SLOTS), CGRU(CLINIC_TOKENS, SLOTS)
-        self.from_phone = Verdict(self.phone.features, PHONE_TOKENS, outputs)
-        self.with_clinic = Verdict(self.phone.features + self.clinic.features, PHONE_TOKENS + CLINIC_TOKENS, outputs)
+        self.from_phone = Verdict(self.phone.features, outputs)
+        self.with_clinic = Verdict(self.phone.features + self.clinic.features, outputs)
+        self.direct = nn.Linear(CLINIC_TOKENS * SLOTS, outputs, bias=False)
+        nn.init.zeros_(self.direct.weight)
         self.register_buffer("usual", torch.zeros(RISING))
 
-    def forward(self, tokens: Tensor, rising: Tensor, outputs: int, stages: tuple[int, ...] = (0, 1)) -> Tensor:
-        """Log-odds [stages, batch, the first `outputs`]. Stage 0 is from the phone, and 1 with vitals and labs."""
-        answers = tokens[:, :PHONE_TOKENS]
+    def forward(self, tokens: Tensor, rising: Tensor, clinic_share: Tensor, outputs: int) -> tuple[Tensor, Tensor]:
+        """Log-odds [batch, the first `outputs`] from the phone answers alone, and from all that was given."""
+        answers, values = tokens[:, :PHONE_TOKENS], tokens[:, PHONE_TOKENS:]
         features, state = self.phone(answers)
-        verdicts = [self.from_phone(features, answers, rising, self.usual, outputs)] if 0 in stages else []
-        if 1 in stages:
-            features = torch.cat([features, self.clinic(tokens[:, PHONE_TOKENS:], state)[0]], dim=1)
-            verdicts.append(self.with_clinic(features, tokens, rising, self.usual, outputs))
-        return torch.stack(verdicts)
+        first = self.from_phone(features, answers, rising, self.usual, outputs)
+        if not (self.training or clinic_share.any()):
+            return first, first
+        features = torch.cat([features, self.clinic(values, state)[0]], dim=1)
+        second = self.with_clinic(features, answers, rising, self.usual, outputs)
+        return first, first.detach().lerp(second, clinic_share[:, None]) + self.direct(values.flatten(1))[:, :outputs]
+
+    def linear_part(self) -> list[Tensor]:
+        return [*self.from_phone.linear_part(), *self.with_clinic.linear_part(), self.direct.weight]

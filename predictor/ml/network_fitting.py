@@ -54,13 +54,14 @@ def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress)
 
     batches = -(-len(cohort) // BATCH)
     epochs = max(EPOCHS, -(-FEWEST_STEPS // batches))
-    linear = [*network.from_phone.linear_part(), *network.with_clinic.linear_part(), offsets]
+    linear = [*network.linear_part(), offsets]
     deep: list[torch.Tensor] = [one for one in network.parameters() if not any(one is other for other in linear)]
     descend = one_cycle_adamw([(deep, RATE, WEIGHT_DECAY), (linear, LINEAR_RATE, 0)], epochs * batches)
     for epoch in range(epochs):
         table = _hide_some(cohort.table, random)
         for rows in np.array_split(random.permutation(len(cohort)), batches):
-            logits = network(*map(_tensor, encoder.encode(take(table, rows))), outputs) + circumstances[rows] @ offsets
+            verdicts = network(*map(_tensor, encoder.encode(take(table, rows))), outputs)
+            logits = torch.stack(verdicts) + circumstances[rows] @ offsets
             descend(functional.binary_cross_entropy_with_logits(logits, targets[rows].expand_as(logits), weights[rows]))
         progress((epoch + 1) / epochs)
     return network

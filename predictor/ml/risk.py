@@ -1,6 +1,5 @@
 """The fitted risk model: encoder, network, calibration and the random-glucose update."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from scipy.special import expit
 from predictor.clinical.catalogue import RANDOM
 
 from .calibration import apply_glucose
-from .inputs import PHONE_TOKENS, Encoder
+from .inputs import Encoder
 from .network import Network
 from .table import Floats, Table, size, take
 
@@ -35,36 +34,29 @@ class RiskModel:
         """Faster, and safe for explanations: each person's samples make a batch of their own."""
         return replace(self, network=deepcopy(self.network).float())
 
-    def logits(self, table: Table) -> Floats:
-        """[people, 2]. Anyone with a vital sign or a laboratory value is judged by the second stage."""
-        logits = np.empty((size(table), 2))
-        for batch, tokens, rising in self._batches(table):
-            stages = tokens[:, PHONE_TOKENS:, 1].max(axis=1)
-            for stage in set(map(int, stages)):
-                rows = stages == stage
-                slope, intercept = self.platt[stage].T
-                calibrated = self._run(tokens[rows], rising[rows], stage) * slope + intercept
-                logits[batch][rows] = apply_glucose(self.glucose[stage], calibrated, table[RANDOM][batch][rows])
-        return np.minimum(logits, CERTAINTY)
+    def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
+        """[people, 2] straight from the network, and the share of the vitals and labs that each person has."""
+        logits, shares = np.empty((size(table), 2)), np.empty(size(table))
+        for start in range(0, size(table), BATCH):
+            rows = slice(start, start + BATCH)
+            *_, shares[rows] = encoded = self.encoder.encode(take(table, rows))
+            with torch.inference_mode():
+                logits[rows] = self.network(*(torch.from_numpy(x).to(self.network.usual.dtype) for x in encoded), 2)[1]
+        return logits, shares
 
-    def raw_logits(self, table: Table, stage: int) -> Floats:
-        """[people, 2], straight from one stage of the network."""
-        return np.concatenate([self._run(tokens, rising, stage) for _, tokens, rising in self._batches(table)])
+    def logits(self, table: Table) -> Floats:
+        """[people, 2]. Each stage has its own calibration, and they are mixed as the network's verdicts are."""
+        raw, shares = self.raw_logits(table)
+        first, second = (
+            apply_glucose(glucose, raw * platt[:, 0] + platt[:, 1], table[RANDOM])
+            for platt, glucose in zip(self.platt, self.glucose, strict=True)
+        )
+        return np.minimum(first + shares[:, None] * (second - first), CERTAINTY)
 
     def predict_proba(self, table: Table) -> Floats:
         """[people, (diabetes, prediabetes)]. The two cannot sum to more than 1."""
         diabetes, prediabetes_otherwise = expit(self.logits(table)).T
         return np.stack([diabetes, (1 - diabetes) * prediabetes_otherwise], axis=1)
-
-    def _batches(self, table: Table) -> Iterator[tuple[slice, Floats, Floats]]:
-        for start in range(0, size(table), BATCH):
-            batch = slice(start, start + BATCH)
-            yield batch, *self.encoder.encode(take(table, batch))
-
-    @torch.inference_mode()
-    def _run(self, tokens: Floats, rising: Floats, stage: int) -> Floats:
-        encoded = (torch.from_numpy(x).to(self.network.usual.dtype) for x in (tokens, rising))
-        return self.network(*encoded, 2, (stage,))[0].numpy()
 
     def arrays(self) -> dict[str, np.ndarray]:
         weights = {f"network.{name}": tensor.float().numpy() for name, tensor in self.network.state_dict().items()}

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import ON_THE_PHONE, RANDOM, SCREENING
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.fields import Topic
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -15,7 +16,8 @@ Table = dict[str, Floats]
 YES, NO = 0, 1
 MODEL_FIELDS = [field for field in SCREENING.fields if field.factor or field.name == "sex"]
 OPTIONAL = [field.name for field in MODEL_FIELDS if not field.required]
-VITALS_AND_LABS = [f.name for f in MODEL_FIELDS if f not in ON_THE_PHONE and f.name != RANDOM]
+VITALS, LABS = ([field.name for field in SCREENING.about(topic)] for topic in (Topic.VITALS, Topic.LABS))
+VITALS_AND_LABS = VITALS + LABS
 # What a model file was fitted to. A file whose choices differ from the catalogue's is refused.
 SIGNATURE = {field.name: list(field.choices) for field in MODEL_FIELDS}
 

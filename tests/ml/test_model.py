@@ -10,7 +10,7 @@ from predictor.clinical.terms import Change
 from predictor.ml.explain import explain
 from predictor.ml.inputs import RISK_FLAGS
 from predictor.ml.model import SHIPPED, Model, ModelError, read_metadata
-from predictor.ml.table import tabulate
+from predictor.ml.table import VITALS_AND_LABS, tabulate
 from tests.people import AT_RISK, WELL, answers
 from tests.predictions import chances, people, predict
 
@@ -73,6 +73,13 @@ def test_more_weight_with_a_larger_waist_never_lowers_the_chance(shipped, person
 def test_beyond_the_training_range_the_chance_stays_at_its_edge(shipped, name, beyond):
     (chance,) = set(chances(shipped, AT_RISK, name, beyond))
     assert 0.01 < chance <= 0.99
+
+
+@given(people)
+def test_one_ordinary_value_from_the_clinic_only_adjusts_the_chance(shipped, person):
+    phone = {name: value for name, value in person.items() if name not in (*VITALS_AND_LABS, "random_glucose_mg_dl")}
+    before, after = logit(chances(shipped, phone, "pulse_bpm", ("", 72)))
+    assert abs(after - before) < 0.2
 
 
 @pytest.mark.parametrize("test", ["hba1c_percent", "fasting_glucose_mmol_l", "ogtt_2h_mmol_l"])

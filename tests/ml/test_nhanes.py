@@ -42,13 +42,14 @@ def trained(earlier):
 
 def test_trained_on_earlier_years_it_beats_the_ada_test_on_later_ones(trained, later):
     figures = evaluate(trained, later)
-    required, phone, labs, glucose = figures["tiers"].values()
+    required, phone, vitals, labs, glucose = figures["tiers"].values()
     assert figures["share_trained_on"] == 0
     assert 0.74 < required["auc"] < 0.80 < phone["auc"] < 0.83 < labs["auc"] < 0.87  # above that, the label has leaked
     assert max(phone["missed"], labs["missed"]) < 0.75 * phone["ada_missed"]
+    assert vitals["auc"] >= phone["auc"]
     assert glucose["auc"] > 0.90
     assert glucose["missed"] <= glucose["ada_missed"] / 3
-    for tier in (required, phone, labs):
+    for tier in (required, phone, vitals, labs):
         calibration = [value for name, value in tier.items() if name.endswith(("over_expected", "slope"))]
         assert calibration == pytest.approx([1] * 4, abs=0.2)
 
