@@ -17,7 +17,7 @@ def _finding(scored):
 
 
 def _calibration(scored):
-    both = scored[scored.both_tests]
+    both = scored[scored.for_calibration]
     pairs = (both.diabetes, both.p_diabetes), (both.prediabetes, both.p_prediabetes)
     return [x for label, p in pairs for x in (label.sum() / p.sum(), calibration_slope(label, p).value)]
 
@@ -35,7 +35,7 @@ def measure(runs):
 
     measured = {name: over_draws(_finding, seeds) for name, seeds in runs.items()}
     measured["ADA test"] = over_draws(lambda s: (auc(s.diabetes, s.ada).value, s.ada_missed, 1), runs["CGRU"][:1])
-    if runs["CGRU"][0].both_tests.any():
+    if runs["CGRU"][0].for_calibration.any():
         measured["calibration"] = over_draws(_calibration, runs["CGRU"])
     return measured
 

@@ -18,3 +18,9 @@ addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
+
+// Staff rely on an open worklist, so it must say when it has stopped updating.
+addEventListener("htmx:afterRequest", (event) => {
+  const notice = document.getElementById("stale");
+  if (notice) notice.hidden = Boolean(event.detail.successful);
+});

@@ -44,8 +44,8 @@ class Grade:
     severity: Severity
     basis: Basis
     fields: tuple[str, ...]  # the answers that set it, worst first
-    raising: int = 0  # how many of them are worse than is typical in diabetes
-    unknown: tuple[str, ...] = ()  # those that would count, and were taken as typical
+    raising: int = 0  # how many of them push it up
+    unknown: tuple[str, ...] = ()  # those that would have counted
     by_limit: bool = False  # a test passed a fixed limit, which outranks the clusters
 
 

@@ -81,3 +81,7 @@ TIERS = {
     "labs": "With vitals and labs",
     "random_glucose": "With a random glucose",
 }
+CALIBRATED_ON = {
+    "both_tests": "people with both an HbA1c and a fasting glucose",
+    "everyone": "everyone, though one test alone misses some cases",
+}

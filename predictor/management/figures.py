@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from predictor.clinical.terms import TIERS
+from predictor.clinical.terms import CALIBRATED_ON, TIERS
 
 RISK_COLUMNS = {
     "people": ("People", ","), "cases": ("Cases", ","), "auc": ("AUC", ".3f"), "ada_auc": ("ADA AUC", ".3f"),
@@ -26,7 +26,7 @@ def as_text(figures: dict[str, Any]) -> str:
     return "\n".join([
         *_table("Risk", RISK_COLUMNS, {TIERS[tier]: row for tier, row in figures["tiers"].items()}),
         "Missed: cases left out when as many people are tested as the ADA test refers.",
-        "O/E and slope: calibration among people with both an HbA1c and a fasting glucose.",
+        f"O/E and slope: calibration among {CALIBRATED_ON[figures['calibrated_on']]}.",
         "",
         *_table("Severity", GRADE_COLUMNS, grades),
     ])  # fmt: skip

@@ -1,5 +1,6 @@
 """What the commands that read files and models have in common."""
 
+import hashlib
 from argparse import ArgumentParser
 from datetime import date
 from pathlib import Path
@@ -74,7 +75,7 @@ class DataCommand(Base):
         if refused := [person for person in people if person.checked.problems]:
             first = refused[0]
             self.note(f"Left out {len(refused):,} rows with problems. Row {first.id}, {first.checked.problems[0]}")
-        return [Subject(person.checked.answers) for person in people if not person.checked.problems], path.name
+        return [Subject(one.checked.answers, id=one.id) for one in people if not one.checked.problems], path.name
 
     def add_data_arguments(self, parser: ArgumentParser, usual_years: str) -> None:
         source = parser.add_mutually_exclusive_group()
@@ -89,6 +90,8 @@ class DataCommand(Base):
         try:
             if not path and database.has_table(TrainedModel._meta.db_table):
                 active = TrainedModel.objects.filter(questionnaire=options["questionnaire"], active=True)
+                if not TrainedModel.objects.filter(sha256=hashlib.sha256(SHIPPED.read_bytes()).hexdigest()).exists():
+                    active = active.filter(shipped=False)  # just upgraded: the next worker will switch to the new one
                 if content := active.values_list("file", flat=True).first():
                     return Model.from_bytes(bytes(content))
             with (path or SHIPPED).open("rb") as file:

@@ -14,7 +14,7 @@ from .inputs import bmi
 from .measures import Scored, auc, mixed, observed_over_expected, share
 from .model import Model
 from .severity import CANDIDATES
-from .table import YES, Flags, Floats, Table, take
+from .table import MODEL_FIELDS, YES, Flags, Floats, Table, take, without
 
 DETAILED = ("phone", "labs", "random_glucose")
 GRID = np.linspace(0, 1, 51) ** 2  # closer together where the curves bend
@@ -26,7 +26,7 @@ FEWEST_CASES, FEWEST_IN_A_BIN, MOST_CHECKED = 10, 20, 2000
 def describe(model: Model, learned_from: Cohort, measured_on: Cohort) -> Figures:
     """`model` has seen only the first cohort."""
     tiers, table = score_tiers(model.risk.predict_proba, measured_on), measured_on.table
-    some = take(table, np.random.default_rng(0).permutation(len(measured_on))[:MOST_CHECKED])
+    some = _sample(measured_on)
     return {
         "participants": [_participants(cohort) for cohort in (learned_from, measured_on)],
         "curves": {name: _curves(scored) for name, scored in tiers.items() if name in DETAILED},
@@ -40,6 +40,19 @@ def describe(model: Model, learned_from: Cohort, measured_on: Cohort) -> Figures
 
 def descriptors(model: Model) -> dict[str, list[str]]:
     return {basis.value: [CANDIDATES[basis][name].label for name in g.scales] for basis, g in model.graders.items()}
+
+
+def predictors(model: Model, learned_from: Cohort) -> list[str]:
+    """The fields that make any difference. Those that the data lacked make none."""
+    some = _sample(learned_from)
+    whole = model.risk.logits(some)
+    return [
+        f.name for f in MODEL_FIELDS if f.required or not np.allclose(model.risk.logits(without(some, [f.name])), whole)
+    ]
+
+
+def _sample(cohort: Cohort) -> Table:
+    return take(cohort.table, np.random.default_rng(0).permutation(len(cohort))[:MOST_CHECKED])
 
 
 def _groups(table: Table) -> Iterator[tuple[str, Flags]]:
@@ -69,19 +82,19 @@ def _subgroups(scored: Scored, table: Table) -> Iterator[Figures]:
     """Who is tested is decided across everyone, as on a worklist, and then counted within each group."""
     refers = scored.refers
     for label, rows in _groups(take(table, scored.row)):
-        group, cases, both = scored[rows], rows & scored.diabetes, scored[rows & scored.both_tests]
+        group, cases, judged = scored[rows], rows & scored.diabetes, scored[rows & scored.for_calibration]
         figures: Figures = {"group": label, "people": int(rows.sum()), "cases": int(cases.sum())}
         if cases.sum() >= FEWEST_CASES and mixed(group.diabetes):
             figures |= {"auc": auc(group.diabetes, group.p_diabetes), "found": share(refers[cases])}
             figures["ada_found"] = share(scored.ada_refers[cases])
-        if both.diabetes.sum() >= FEWEST_CASES:
-            figures["observed_over_expected"] = observed_over_expected(both.diabetes, both.p_diabetes)
+        if judged.diabetes.sum() >= FEWEST_CASES:
+            figures["observed_over_expected"] = observed_over_expected(judged.diabetes, judged.p_diabetes)
         if rows.any():
             yield figures
 
 
 def _curves(scored: Scored) -> Figures:
-    both, curves = scored[scored.both_tests], {}
+    judged, curves = scored[scored.for_calibration], {}
     for prefix, score in (("", scored.p_diabetes), ("ada_", scored.ada)):
         false_alarms, found, _ = roc_curve(scored.diabetes, score)
         tested = np.average([found, false_alarms], axis=0, weights=np.bincount(scored.diabetes)[::-1])
@@ -90,8 +103,8 @@ def _curves(scored: Scored) -> Figures:
             _on_the_grid(tested, found),
         )
     return curves | {
-        "calibration": _calibration(both.diabetes, both.p_diabetes),
-        "prediabetes_calibration": _calibration(both.prediabetes, both.p_prediabetes),
+        "calibration": _calibration(judged.diabetes, judged.p_diabetes),
+        "prediabetes_calibration": _calibration(judged.prediabetes, judged.p_prediabetes),
     }
 
 

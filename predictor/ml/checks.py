@@ -19,12 +19,10 @@ def wrong_way(model: RiskModel, table: Table) -> dict[str, float]:
     def given(name: str, value: float) -> Table:
         return table | {name: np.full(size(table), value)}
 
-    heavier = table | {"weight_kg": table["weight_kg"] + 10, "waist_cm": table["waist_cm"] + 5}
     changes = {name: (given(name, 1 - risky), given(name, risky)) for name, risky in RISK_FLAGS.items()} | {
         "general_health": (table, table | {"general_health": np.minimum(table["general_health"] + 1, 4)}),
+        **{name: (table, table | {name: table[name] + 5}) for name in ("weight_kg", "waist_cm", RANDOM)},
         "weight_and_waist": (table, reweighed(table, 1.1)),
-        "weight_and_a_little_waist": (table, heavier),
-        RANDOM: (table, table | {RANDOM: table[RANDOM] + 10}),
     }
     shares = {}
     for name, pair in changes.items():

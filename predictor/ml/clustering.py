@@ -47,8 +47,11 @@ def fit_grader(subjects: Sequence[Subject], basis: Basis) -> Grader | None:
 
 
 def _candidates(table: Table, basis: Basis) -> Iterator[Grader]:
-    values = {name: np.atleast_2d(descriptor.worse(table)) for name, descriptor in CANDIDATES[basis].items()}
-    scales = {name: (np.nanmedian(v, axis=1).tolist(), np.nanstd(v, axis=1).tolist()) for name, v in values.items()}
+    scales = {}
+    for name, descriptor in CANDIDATES[basis].items():
+        values = np.atleast_2d(descriptor.worse(table))
+        zeros = np.nanmean(values, axis=1) if descriptor.healthy is None else np.array([descriptor.healthy])
+        scales[name] = zeros.tolist(), np.nanstd(values, axis=1).tolist()
     for count in (2, 3, 4):
         for names in combinations(scales, count):
             if basis is Basis.PROVISIONAL or GLYCAEMIA in names:

@@ -13,7 +13,9 @@ from predictor.clinical.catalogue import FASTING, HBA1C
 from predictor.clinical.glycaemia import worst_range
 from predictor.clinical.terms import Glycaemia, Guideline, Path
 
-from .table import Floats, Table, tabulate
+from .table import Flags, Floats, Table, tabulate
+
+FEWEST_WITH_BOTH = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,7 @@ class Subject:
     cycle: int = 0  # the survey cycle's first year
     albuminuria: float = math.nan  # These two are yardsticks for severity, and never inputs.
     retinopathy: float = math.nan
+    id: str = ""  # in a file, where one person may have several rows
 
     @property
     def label(self) -> Glycaemia | None:
@@ -50,6 +53,25 @@ class Cohort:
         self.diabetes = np.array([label is Glycaemia.DIABETES for label in labels], dtype=bool)
         self.prediabetes = np.array([label is Glycaemia.PREDIABETES for label in labels], dtype=bool)
         self.both_tests = ~np.isnan(self.table[HBA1C] + self.table[FASTING])
+
+    @cached_property
+    def tested_twice_at_random(self) -> bool:
+        """As in a survey. A clinic often orders the second test because the first was high."""
+        if self.both_tests.sum() < FEWEST_WITH_BOTH:
+            return False
+        for test in (HBA1C, FASTING):
+            values = np.log(self.table[test])
+            twice, once = values[self.both_tests], values[~self.both_tests & ~np.isnan(values)]
+            if len(once):
+                allowed = 0.1 + 3 * np.sqrt(1 / len(once) + 1 / len(twice))  # standard deviations
+                if abs(twice.mean() - once.mean()) > allowed * np.nanstd(values):
+                    return False
+        return True
+
+    @property
+    def for_calibration(self) -> Flags:
+        """One test alone misses cases, so these are the people with both, where they stand for everyone."""
+        return self.both_tests | (not self.tested_twice_at_random)
 
     @cached_property
     def ada(self) -> Floats:

@@ -37,6 +37,7 @@ def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
     return {
         "people": len(cohort),
         "cases": int(cohort.diabetes.sum()),
+        "calibrated_on": "both_tests" if cohort.tested_twice_at_random else "everyone",
         "share_trained_on": share_seen(model.seen, cohort.subjects),
         "tiers": {name: _tier(scored) for name, scored in score_tiers(model.risk.predict_proba, cohort).items()},
         "severity": {basis.value: grades(model.graders[basis], subjects) for basis in Basis},
@@ -45,11 +46,12 @@ def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
 
 def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dict[str, Scored]:
     """The tiers that this cohort can measure."""
-    included = {
-        tier: np.full(len(cohort), any(not np.isnan(cohort.table[name]).all() for name in names))
-        for tier, names in (("vitals", VITALS), ("labs", LABS))
-    } | {"random_glucose": ~np.isnan(cohort.table[RANDOM])}
-    known = (cohort.diabetes, cohort.prediabetes, cohort.both_tests, cohort.ada, np.arange(len(cohort)))
+    included = {"random_glucose": ~np.isnan(cohort.table[RANDOM])}
+    for tier, names in (("vitals", VITALS), ("labs", LABS)):
+        # Where nearly everyone has them, the few without stay in, so that the tiers compare like with like.
+        has_some = ~np.isnan([cohort.table[name] for name in names]).all(axis=0)
+        included[tier] = has_some | (has_some.mean() >= 0.9)
+    known = (cohort.diabetes, cohort.prediabetes, cohort.for_calibration, cohort.ada, np.arange(len(cohort)))
     tiers = {}
     for name, hidden in HIDDEN_FROM.items():
         if mixed(cohort.diabetes[rows := included.get(name, np.full(len(cohort), True))]):
@@ -59,14 +61,14 @@ def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dic
 
 
 def _tier(scored: Scored) -> Figures:
-    both = scored[scored.both_tests]
+    judged = scored[scored.for_calibration]
     estimates: dict[str, Estimate] = {
         "auc": auc(scored.diabetes, scored.p_diabetes),
         "ada_auc": auc(scored.diabetes, scored.ada),
     }
     for prefix, label, chance in (
-        ("", both.diabetes, both.p_diabetes),
-        ("prediabetes_", both.prediabetes, both.p_prediabetes),
+        ("", judged.diabetes, judged.p_diabetes),
+        ("prediabetes_", judged.prediabetes, judged.p_prediabetes),
     ):
         if mixed(label):
             estimates[f"{prefix}observed_over_expected"] = observed_over_expected(label, chance)

@@ -21,19 +21,22 @@ DRIFT = 0.9  # a survey's people are never quite those whom the model meets late
 
 
 def fit_risk(cohort: Cohort, seed: int, progress: Progress) -> RiskModel:
-    encoder = Encoder.fit(cohort.table)
+    encoder = Encoder.fit(cohort.table, cohort.diabetes)
     network = fit_network(cohort, encoder, seed, progress).double().eval()
     return _calibrate(RiskModel(encoder, network, np.empty(0), np.empty(0)), cohort)
 
 
 def _calibrate(model: RiskModel, cohort: Cohort) -> RiskModel:
-    # One test alone misses cases, so calibrate on people with both where there are enough.
-    enough = cohort.diabetes[cohort.both_tests].sum() >= FEWEST_CASES
-    weight = 0.5 ** ((cohort.cycle.max() - cohort.cycle) / HALF_LIFE) * (cohort.both_tests | ~enough)
-    cases, glucose, drift = cohort.diabetes.sum(), cohort.table[RANDOM], DRIFT if cohort.cycle.any() else 1
+    rows = cohort.for_calibration
+    rows = rows | (min(cohort.diabetes[rows].sum(), (~cohort.diabetes[rows]).sum()) < FEWEST_CASES)
+    recency = 0.5 ** ((cohort.cycle.max() - cohort.cycle) / HALF_LIFE)
+    glucose, drift = cohort.table[RANDOM], DRIFT if cohort.cycle.any() else 1
     platt, updates = [], []
     for table, optimism in zip((without(cohort.table, VITALS_AND_LABS), cohort.table), OPTIMISM, strict=True):
-        diabetes, prediabetes = model.raw_logits(table)[0].T
+        logits, shares = model.raw_logits(table)
+        # The second stage is judged on those whom it speaks for: everyone alike, where nobody has vitals or labs.
+        speaks = (shares + 1e-3) / (shares.max() + 1e-3)
+        (diabetes, prediabetes), weight, cases = logits.T, rows * recency * speaks, cohort.diabetes @ speaks
         for raw, label, eligible, shrinkage in (
             (diabetes, cohort.diabetes, np.True_, drift * cases / (cases + optimism)),
             (prediabetes, cohort.prediabetes, ~cohort.diabetes, 1),

@@ -36,13 +36,12 @@ TOKENS = PHONE_TOKENS + CLINIC_TOKENS
 SLOTS, GIVEN = 5, 1  # a category's choices; or a measure's score, that it was given, and how far it is past each bend
 BENDS = np.array([-0.8, 0, 0.8])
 
-# Rising inputs. None falls when the weight grows and the waist grows at least as its cube root, as in a body that
-# keeps its shape. Real waists grow about twice as fast as that.
+# Rising inputs. Weight lost since the highest is left out: it would reward gaining weight.
 BODY: dict[str, Callable[[Table], Floats]] = {
     "bmi": bmi,
     "highest_bmi": lambda t: bmi(t | {"weight_kg": np.maximum(t["highest_weight_kg"], t["weight_kg"])}),
     "waist_to_height": lambda t: t["waist_cm"] / t["height_cm"],
-    "waist_for_weight": lambda t: t["waist_cm"] / np.cbrt(t["weight_kg"]),
+    **_columns("waist_cm"),
 }
 ESTIMATED = ("waist_cm", "highest_weight_kg")  # a blank is read as what is usual for this sex, age, height and weight
 RAMPS = np.array([-2.6, -0.7, 0, 0.8, 2.6])  # normal scores; a body measure has a slope of its own between each two
@@ -56,14 +55,14 @@ RISING = len(RISK_FLAGS) + len(HEALTH_STEPS) + len(BODY) * (len(RAMPS) - 1)
 MEASURES = PHONE_MEASURES | CLINIC_MEASURES | BODY
 NAMES = [*CATEGORIES, *MEASURES, *RISK_FLAGS, "general_health"]
 LEVELS = np.linspace(0.005, 0.995, 67)
-FEWEST_TO_ESTIMATE = 100
+FEWEST_TO_LEARN = 20  # cases with a measure, or people with an answer
 
 
 @dataclass(frozen=True)
 class Encoder:
     """Maps each measure to a normal score. Beyond the training range it stays at the edge.
 
-    Whatever the training data never had is read as a blank, since its weights mean nothing.
+    Whatever was rare or never varied in the training data is read as a blank, since its weights would be noise.
     """
 
     estimates: Floats  # [ESTIMATED, coefficients on `_build`]
@@ -73,10 +72,10 @@ class Encoder:
     met_rising: Flags  # [rising]
 
     @classmethod
-    def fit(cls, table: Table) -> Self:
+    def fit(cls, table: Table, cases: Flags) -> Self:
         build, given = _build(table), [~np.isnan(table[name]) for name in ESTIMATED]
         estimates = np.array([
-            np.linalg.lstsq(build[rows], np.log(table[name][rows]))[0] * (rows.sum() >= FEWEST_TO_ESTIMATE)
+            np.linalg.lstsq(build[rows], np.log(table[name][rows]))[0] * (rows[cases].sum() >= FEWEST_TO_LEARN)
             for name, rows in zip(ESTIMATED, given, strict=True)
         ])  # fmt: skip
         table = _filled(table, estimates)
@@ -89,11 +88,12 @@ class Encoder:
                 scores[row] = ndtri(np.bincount(tie, LEVELS) / np.bincount(tie))[tie]
         encoder = cls(estimates, knots, scores, np.full((TOKENS, SLOTS), True), np.full(RISING, True))
         tokens, rising, _ = encoder.encode(table)
-        return replace(
-            encoder,
-            met_tokens=np.count_nonzero(tokens, axis=0) > 0,
-            met_rising=np.fmax.reduce(rising) > np.fmin.reduce(rising),
-        )
+        common, measures = (tokens == 1).sum(axis=0) >= FEWEST_TO_LEARN, slice(len(CATEGORIES), None)
+        met_tokens = common & (common.sum(axis=1, keepdims=True) > 1)
+        enough = tokens[cases, measures, GIVEN].sum(axis=0) >= FEWEST_TO_LEARN
+        met_tokens[measures] = (enough & (np.ptp(knots[: -len(BODY)], axis=1) > 0))[:, None]
+        each_way = np.minimum((rising < 0.5).sum(axis=0), (rising > 0.5).sum(axis=0))
+        return replace(encoder, met_tokens=met_tokens, met_rising=each_way >= FEWEST_TO_LEARN)
 
     def encode(self, table: Table) -> tuple[Floats, Floats, Floats]:
         """Tokens [people, tokens, SLOTS], all zero for a blank; rising inputs [people, RISING], 0 to 1 or NaN;

@@ -63,7 +63,7 @@ class Scored:
     p_prediabetes: Floats
     diabetes: Flags
     prediabetes: Flags
-    both_tests: Flags  # one test misses cases, so calibration is judged on these people
+    for_calibration: Flags
     ada: Floats
     row: np.ndarray  # in the cohort
 

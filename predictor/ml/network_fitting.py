@@ -49,7 +49,7 @@ def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress)
     targets = targets.nan_to_num()
     # Used in training only: what a label from one test falls short by, and each survey cycle's laboratory drift.
     cycles = cohort.cycle[:, None] == np.unique(cohort.cycle)
-    circumstances = _tensor(np.column_stack([~cohort.both_tests, cycles - cycles.mean(axis=0)]))
+    circumstances = _tensor(np.column_stack([~cohort.for_calibration, cycles - cycles.mean(axis=0)]))
     offsets = torch.zeros(circumstances.shape[1], outputs, requires_grad=True)
 
     batches = -(-len(cohort) // BATCH)

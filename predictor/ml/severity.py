@@ -28,23 +28,28 @@ class Descriptor(NamedTuple):
     label: str
     fields: tuple[str, ...]
     worse: Callable[[Table], Floats]  # [people], or [tests, people] where the worst test counts
+    healthy: float | None = None  # the lowest that `worse` gives, where it has one
 
 
-def _log(label: str, name: str, sign: int = 1, healthy: float = 0) -> Descriptor:
-    """Values under `healthy` count as `healthy`: they are no better, and must not offset another that is bad."""
-    return Descriptor(label, (name,), lambda t: sign * np.log(np.maximum(t[name], healthy)))
+def _log(label: str, name: str, sign: int = 1) -> Descriptor:
+    return Descriptor(label, (name,), lambda t: sign * np.log(t[name]))
 
 
-def _plain(label: str, name: str, sign: int = 1, healthy: float = 0) -> Descriptor:
-    return Descriptor(label, (name,), lambda t: sign * np.maximum(t[name], healthy))
+def _plain(label: str, name: str, sign: int = 1) -> Descriptor:
+    return Descriptor(label, (name,), lambda t: sign * t[name])
+
+
+def _above(healthy: float, descriptor: Descriptor) -> Descriptor:
+    """A lower value is no better, and must not offset another descriptor that is bad."""
+    return descriptor._replace(worse=lambda t: np.maximum(descriptor.worse(t), healthy), healthy=healthy)
 
 
 BMI = Descriptor("BMI", ("height_cm", "weight_kg"), lambda t: np.log(bmi(t)))
 CANDIDATES = {
     Basis.MEASURED: {
         GLYCAEMIA: Descriptor("HbA1c or fasting glucose", (HBA1C, FASTING), lambda t: np.log([t[HBA1C], t[FASTING]])),
-        "systolic": _plain("systolic pressure", SYSTOLIC, healthy=120),
-        "creatinine": _log("creatinine", "creatinine_mg_dl", healthy=0.9),
+        "systolic": _above(120, _plain("systolic pressure", SYSTOLIC)),
+        "creatinine": _above(np.log(0.9), _log("creatinine", "creatinine_mg_dl")),
         "triglycerides": _log("triglycerides", "triglycerides_mg_dl"),
         "low_hdl": _log("HDL", "hdl_mg_dl", -1),
         "uric_acid": _plain("uric acid", "uric_acid_mg_dl"),
@@ -57,7 +62,7 @@ CANDIDATES = {
         "heart_disease": _plain("heart disease or stroke", "heart_disease_or_stroke", -1),
         "high_cholesterol": _plain("high cholesterol", "high_cholesterol", -1),
         "inactive": _plain("exercise", "active"),
-        "age": _plain("age", AGE, healthy=60),
+        "age": _above(60, _plain("age", AGE)),
         "bmi": BMI,
     },
 }
@@ -66,19 +71,19 @@ CANDIDATES = {
 @dataclass(frozen=True)
 class Grader:
     basis: Basis
-    scales: dict[str, tuple[list[float], list[float]]]  # descriptor: medians and standard deviations
+    scales: dict[str, tuple[list[float], list[float]]]  # descriptor: its zeros and standard deviations, for each test
     cuts: list[float]  # the index at which `moderate` and `high` begin
     clusters: dict[str, Any]  # how the cuts were found, for the model card
 
     def parts(self, table: Table) -> dict[str, Floats]:
-        """[people, tests] for each descriptor: how much worse than the median, and NaN for a blank."""
+        """[people, tests] for each descriptor: how much worse than healthy or else average, and NaN for a blank."""
         return {
-            name: ((np.atleast_2d(CANDIDATES[self.basis][name].worse(table)).T - median) / spread).clip(max=FURTHEST)
-            for name, (median, spread) in self.scales.items()
+            name: ((np.atleast_2d(CANDIDATES[self.basis][name].worse(table)).T - zero) / spread).clip(max=FURTHEST)
+            for name, (zero, spread) in self.scales.items()
         }
 
     def index(self, table: Table) -> Floats:
-        """A blank descriptor counts as the median."""
+        """A blank descriptor adds nothing."""
         return np.nansum([np.fmax.reduce(part, axis=1) for part in self.parts(table).values()], axis=0)
 
     def ranks(self, table: Table) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Trains a whole model: once on most of the data to measure it honestly, then again on all of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.catalogue import AGE, SCREENING
 from predictor.clinical.terms import Basis
 
 from . import card
@@ -25,21 +26,23 @@ FEWEST_OF_EACH = 50
 
 
 def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progress) -> Model:
-    labels = Cohort(subjects).diabetes
-    people, cases = len(labels), int(labels.sum())
+    everyone = Cohort(subjects)
+    people, cases = len(everyone), int(everyone.diabetes.sum())
     if min(cases, people - cases) < FEWEST_OF_EACH:
         raise DataError(
             f"Training needs at least {FEWEST_OF_EACH} undiagnosed adults with an HbA1c or fasting glucose in the "
             f"diabetes range, and as many below it. This data has {cases:,} and {people - cases:,}."
         )
-    kept, held_out, which = _split(subjects, seed)
+    kept, held_out, which = split(subjects, seed)
     first = fit(kept, seed, lambda done: progress(0.45 * done))
     figures = {"on": which, **evaluate(first, held_out)}
     described = card.describe(first, Cohort(kept), Cohort(held_out))
     model = fit(subjects, seed, lambda done: progress(0.45 + 0.55 * done))
     trained_on = {"source": source, "people": people, "cases": cases, "survey": bool(subjects[0].cycle)}
-    more = {"trained_on": trained_on, "held_out": figures, "card": described, "descriptors": card.descriptors(model)}
-    return replace(model, about=model.about | more)
+    reads = {"descriptors": card.descriptors(model), "predictors": card.predictors(model, everyone)}
+    return replace(
+        model, about=model.about | reads | {"trained_on": trained_on, "held_out": figures, "card": described}
+    )
 
 
 def fit(subjects: Sequence[Subject], seed: int, progress: Progress) -> Model:
@@ -47,21 +50,31 @@ def fit(subjects: Sequence[Subject], seed: int, progress: Progress) -> Model:
     # Choosing descriptors needs complications to rank them by, which only NHANES has.
     fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis))}
     refitted = len(fitted) == len(Basis)
-    graders = fitted if refitted else Model.from_bytes(SHIPPED.read_bytes()).graders
+    graders = fitted if refitted else _shipped().graders
     about = {"questionnaire": SCREENING.name, "recipe": RECIPE, "seed": seed, "severity_refitted": refitted}
     typical = _typical(cohort.table)
+    if (absent := np.isnan(typical[AGE])).any():  # nobody of that sex
+        typical = {name: np.where(absent, usual, typical[name]) for name, usual in _shipped().typical.items()}
     return Model(fit_risk(cohort, seed, progress), graders, typical, remember(cohort.subjects), about)
 
 
-def _split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[Subject], str]:
+def _shipped() -> Model:
+    return Model.from_bytes(SHIPPED.read_bytes())
+
+
+def split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[Subject], str]:
     """Hold out the latest quarter of the survey cycles, or else a fifth of the people."""
     cycles = sorted({subject.cycle for subject in subjects})
     if len(cycles) > 1:
         latest = cycles[-max(1, len(cycles) // 4) :]
         held, which = np.array([subject.cycle in latest for subject in subjects]), describe(latest)
     else:
-        # Repeated rows stay on one side.
-        groups = [" ".join(sorted(f"{name}={v.typed}" for name, v in s.answers.items())) for s in subjects]
+        # One person's visits stay on one side, and so do repeated rows.
+        visits = Counter(subject.id for subject in subjects if subject.id)
+        groups = [
+            s.id if visits[s.id] > 1 else " ".join(sorted(f"{name}={v.typed}" for name, v in s.answers.items()))
+            for s in subjects
+        ]
         cases = [s.has_diabetes and not s.answers.yes("known_diabetes") for s in subjects]
         fold = next(StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(groups, cases, groups))[1]
         held, which = np.isin(np.arange(len(subjects)), fold), "a random fifth of the rows"

@@ -59,7 +59,7 @@ def _clusters(clusters: Stored, grades: list[int]) -> Plot:
     plot = Plot(
         "K-means clusters",
         f"{sum(sizes):,} people with diabetes in {len(sizes)} clusters, before the fixed limits apply.",
-        Axis("Severity index (0 is typical)", centroids[0] - 0.3, centroids[-1] + 0.3),
+        Axis("Severity index", centroids[0] - 0.3, centroids[-1] + 0.3),
         Axis("People", 0, 1.05 * max(sizes)),
     )
     for grade in Severity:

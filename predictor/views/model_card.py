@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
-from predictor.clinical.terms import TIERS, Severity
+from predictor.clinical.terms import CALIBRATED_ON, TIERS, Severity
 from predictor.models import TrainedModel
 
 from . import card_plots
@@ -23,8 +23,8 @@ WORSE = {
     "gestational_diabetes": "Diabetes in a pregnancy",
     "active": "No exercise",
     "general_health": "Worse general health",
-    "weight_and_waist": "10 % more weight, with the waist to match",
-    "weight_and_a_little_waist": "10 kg more weight, with 5 cm more waist",
+    "weight_kg": "More weight",
+    "waist_cm": "A larger waist",
     "random_glucose_mg_dl": "A higher random glucose",
 }
 
@@ -49,16 +49,18 @@ def contents(metadata: dict[str, Any]) -> dict[str, Any]:
     card, held_out = about["card"], about["held_out"]
     learned, measured = card["participants"]
     phone = held_out["tiers"]["phone"]
-    groups = [group for group in card["subgroups"]["phone"] if "found" in group]
+    groups = [group for group in card["subgroups"]["phone"] if "found" in group and group["people"] < phone["people"]]
     shifts = sorted(card["blank_shifts"].items(), key=lambda shift: (-abs(shift[1]), shift[0]))
     return {
         "about": about,
         "card": card,
         "held_out": held_out,
         "phone": phone,
+        "calibrated_on": CALIBRATED_ON[held_out["calibrated_on"]],
+        "never_met": [label for label, share in learned["shares"][:5] if not share],  # the sexes and age groups
         "format": metadata["format"],
         "bands": [round(100 * limit) for limit in (RAISED_FROM, HIGH_FROM)],
-        "predictors": [[f.label for f in some if f.name in metadata["fields"]] for some in (ON_THE_PHONE, FROM_STAFF)],
+        "predictors": [[f.label for f in some if f.name in about["predictors"]] for some in (ON_THE_PHONE, FROM_STAFF)],
         "participants": [(*one, other[1]) for one, other in zip(learned["shares"], measured["shares"], strict=True)],
         "finding_plots": card_plots.finding(card["curves"]),
         "calibration_plots": card_plots.calibration(card["curves"]),
@@ -70,8 +72,8 @@ def contents(metadata: dict[str, Any]) -> dict[str, Any]:
             for group in card["subgroups"]["phone"]
             if (ratio := group.get("observed_over_expected")) and not ratio[1] <= 1 <= ratio[2]
         ],
-        "wrong_way": [(label, card["wrong_way"][name]) for name, label in WORSE.items()],
-        "blank_shifts": [(SCREENING.by_name[name].label, shift) for name, shift in shifts[:3]],
+        "wrong_way": [(label, card["wrong_way"][name]) for name, label in WORSE.items() if name in about["predictors"]],
+        "blank_shifts": [(SCREENING.by_name[name].label, shift) for name, shift in shifts[:3] if shift],
         "graders": [
             {
                 "basis": (basis := grader["basis"]),

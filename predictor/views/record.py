@@ -134,8 +134,8 @@ def _rows(answers: Answers, fields: list[Field] | tuple[Field, ...], blanks: boo
 
 
 def _graded_on(answers: Answers, grade: Grade) -> list[dict[str, object]]:
-    parts = ["past a fixed limit"] if grade.by_limit else ["worse than is typical in diabetes"] * grade.raising
-    parts += ["typical or better"] * (len(grade.fields) - len(parts)) + ["counted as typical"] * len(grade.unknown)
+    parts = ["past a fixed limit"] if grade.by_limit else ["pushes it up"] * grade.raising
+    parts += ["does not push it up"] * (len(grade.fields) - len(parts)) + ["could change it"] * len(grade.unknown)
     rows = _rows(answers, [SCREENING.by_name[name] for name in (*grade.fields, *grade.unknown)], blanks=True)
     return [row | {"part": part} for row, part in zip(rows, parts, strict=True)]
 

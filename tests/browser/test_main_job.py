@@ -193,5 +193,8 @@ def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(servi
     is_usable(page)
 
     page.get_by_role("link", name="Worklist").click()
+    for offline in (True, False):
+        page.context.set_offline(offline)
+        expect(page.get_by_text("This list is not updating")).to_be_visible(visible=offline)
     page.context.clear_cookies()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Staff sign-in")

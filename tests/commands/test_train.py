@@ -2,12 +2,15 @@ import io
 import json
 import re
 
+import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
 
+from predictor.ml import training
+from predictor.ml.cohort import Subject
 from predictor.ml.model import Model
 from predictor.models import TrainedModel
-from tests.people import AT_RISK, WELL, labelled_csv
+from tests.people import AT_RISK, WELL, answers, labelled_csv
 from tests.predictions import predict
 
 
@@ -40,14 +43,6 @@ def test_a_labelled_file_trains_a_repeatable_model_that_knows_its_own_rows(clini
     assert run("card", "--model", model).count("trained on the file clinic1.csv") == 1
 
 
-def test_what_the_training_file_never_held_changes_nothing(clinic_file, tmp_path):
-    run("train", "--data", clinic_file(600, 1), "--out", tmp_path / "model")
-    model = Model.from_bytes((tmp_path / "model").read_bytes())
-    bare = {name: AT_RISK[name] for name in WELL}
-    full = AT_RISK | {"general_health": "poor", "pulse_bpm": 110, "random_glucose_mg_dl": 180}
-    assert len({found.p_diabetes for found in predict(model, bare, full)}) == 1
-
-
 def test_the_card_is_one_page_that_needs_no_other_file(db):
     page = run("card")
     assert "trained on US adults and has had no clinical review" in page
@@ -64,3 +59,57 @@ def test_missing_public_data_says_how_to_get_it(settings, tmp_path):
     settings.DATASETS = tmp_path
     with pytest.raises(CommandError, match="`datasets` command"):
         run("train", "--out", tmp_path / "model")
+
+
+@pytest.fixture
+def train_on(tmp_path):
+    def train_on(change):
+        people = change(pd.read_csv(io.StringIO(labelled_csv(1200, 3))))
+        people.to_csv(tmp_path / "people.csv", index=False)
+        run("train", "--data", tmp_path / "people.csv", "--out", tmp_path / "model")
+        return Model.from_bytes((tmp_path / "model").read_bytes()), people
+
+    return train_on
+
+
+@pytest.mark.parametrize("ordered_from", [6.0, 6.5])
+def test_a_second_test_ordered_because_the_first_was_high_does_not_inflate_the_chances(train_on, ordered_from):
+    model, people = train_on(
+        lambda p: p.assign(fasting_glucose_mg_dl=(18 * p.hba1c_percent).where(p.hba1c_percent >= ordered_from))
+    )
+    found = predict(model, *people[list(WELL)].to_dict("records"))
+    assert sum(one.p_diabetes for one in found) == pytest.approx((people.hba1c_percent >= 6.5).sum(), rel=0.1)
+    assert model.about["held_out"]["calibrated_on"] == "everyone"
+
+
+def test_a_rare_or_constant_value_is_not_learned_and_the_card_does_not_list_it(train_on):
+    model, _ = train_on(lambda p: p.assign(alt_u_l=(p.age_years + 5)[:8], pulse_bpm=72, smoking="never", active="yes"))
+    assert model.about["predictors"] == list(WELL)
+    odd = WELL | {"alt_u_l": 80, "pulse_bpm": 72, "smoking": "never", "active": "no", "random_glucose_mg_dl": 180}
+    assert len({found.p_diabetes for found in predict(model, WELL, odd)}) == 1
+
+
+def test_one_persons_visits_are_never_on_both_sides_of_the_held_out_split():
+    visits = [
+        Subject(
+            answers(weight_kg=60 + visit, age_years=20 + person, hba1c_percent=5 + 2 * (person % 2)), id=str(person)
+        )
+        for person in range(40)
+        for visit in range(3)
+    ]
+    kept, held_out, _ = training.split(visits, 0)
+    assert len(held_out) == 24
+    assert not {subject.id for subject in kept} & {subject.id for subject in held_out}
+
+
+def test_a_model_of_women_alone_says_so_and_still_explains_a_man(train_on, tmp_path):
+    model, _ = train_on(lambda people: people.assign(sex="female"))
+    assert "age" in predict(model, AT_RISK, explain=True)[0].explanation.reasons
+    assert "absent from its training data: male" in run("card", "--model", tmp_path / "model")
+
+
+def test_straight_after_an_upgrade_commands_use_the_newly_shipped_model(db):
+    TrainedModel.objects.create(
+        questionnaire="screening", sha256="0", file=b"old", metadata={}, shipped=True, active=True
+    )
+    assert "trained on US adults" in run("card")

@@ -46,20 +46,19 @@ def test_worse_general_health_never_lowers_the_chance(shipped, person):
     assert rising == sorted(rising)
 
 
-@given(people, st.floats(1.01, 1.15), st.floats(1 / 3, 1))
-def test_more_weight_with_a_larger_waist_never_lowers_the_chance(shipped, person, gain, waist_power):
-    heavier = person | {"weight_kg": f"{person['weight_kg'] * gain:.3f}"}
-    if "waist_cm" in person:
-        heavier["waist_cm"] = f"{min(person['waist_cm'], 200) * gain**waist_power + 0.001:.3f}"
-        person = person | {"waist_cm": min(person["waist_cm"], 200)}
-    before, after = predict(shipped, person, heavier)
-    assert after.p_diabetes >= before.p_diabetes
+@given(
+    people, st.sampled_from(["weight_kg", "waist_cm", "highest_weight_kg"]), st.sets(st.integers(45, 250), min_size=2)
+)
+def test_more_weight_or_a_larger_waist_never_lowers_the_chance(shipped, person, name, sizes):
+    rising = chances(shipped, person, name, sorted(sizes))
+    assert rising == sorted(rising)
 
 
 @pytest.mark.parametrize(
     ("name", "beyond"),
     [
         ("age_years", (80, 95, 120)),
+        ("weight_kg", (250, 300, 400)),
         ("waist_cm", (200, 225, 250)),
         ("highest_weight_kg", (250, 350, 450)),
         ("systolic_mmhg", (220, 260, 300)),

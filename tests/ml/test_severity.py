@@ -65,3 +65,10 @@ def test_a_doubtful_glucose_gives_no_grade_and_does_not_reach_the_model(shipped)
     doubtful, without = predict(shipped, AT_RISK | {"random_glucose_mmol_l": 95}, AT_RISK)
     assert (doubtful.grade, doubtful.p_diabetes) == (None, without.p_diabetes)
     assert without.grade
+
+
+def test_from_an_hba1c_alone_every_grade_is_reached_and_a_later_measurement_never_lowers_it(shipped):
+    alone = [KNOWN | {"hba1c_percent": hba1c} for hba1c in (6.5, 7.8, 10)]
+    assert [found.grade.severity for found in predict(shipped, *alone)] == list(Severity)
+    ideal = [person | {"systolic_mmhg": 105, "creatinine_mg_dl": 0.6} for person in alone]
+    assert [found.grade.severity for found in predict(shipped, *ideal)] == list(Severity)

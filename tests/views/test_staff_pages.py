@@ -182,7 +182,7 @@ def test_the_record_says_which_values_set_the_grade(assess, as_nurse, score):
     score()
     rows = as_nurse.get(reverse("patient", args=[patient.pk])).context["graded_on"]
     assert [(row["label"], row["shown"], row["part"]) for row in rows] == [
-        ("Systolic pressure", "175 mmHg", "worse than is typical in diabetes"),
-        ("HbA1c", "6.1 %", "typical or better"),
-        ("Creatinine", "", "counted as typical"),
+        ("Systolic pressure", "175 mmHg", "pushes it up"),
+        ("HbA1c", "6.1 %", "does not push it up"),
+        ("Creatinine", "", "could change it"),
     ]
