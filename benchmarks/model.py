@@ -1,4 +1,4 @@
-"""Every figure on the model page. It trains on 2001-2012 and measures on 2013-2016, on two processes."""
+"""Every figure on the accuracy page. It trains on 2001-2012 and measures on 2013-2016, on two processes."""
 
 import tempfile
 import time
