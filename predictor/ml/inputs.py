@@ -1,6 +1,6 @@
 """What the network sees of a person: tokens, which may act either way, and rising inputs, which only add risk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from predictor.clinical.catalogue import AGE, DIASTOLIC, SCREENING, SYSTOLIC
 
-from .table import NO, YES, Flags, Floats, Table, size
+from .table import NO, YES, Flags, Floats, Table, size, take
 
 MALE = list(SCREENING.by_name["sex"].choices).index("male")
 
@@ -55,6 +55,7 @@ RISING = len(RISK_FLAGS) + len(HEALTH_STEPS) + len(BODY) * (len(RAMPS) - 1)
 MEASURES = PHONE_MEASURES | CLINIC_MEASURES | BODY
 NAMES = [*CATEGORIES, *MEASURES, *RISK_FLAGS, "general_health"]
 LEVELS = np.linspace(0.005, 0.995, 67)
+BATCH = 512  # people encoded at once, which keeps memory flat
 FEWEST_TO_LEARN = 20  # cases with a measure, or people with an answer
 
 
@@ -87,10 +88,11 @@ class Encoder:
                 tie = np.unique(knots[row], return_inverse=True)[1]
                 scores[row] = ndtri(np.bincount(tie, LEVELS) / np.bincount(tie))[tie]
         encoder = cls(estimates, knots, scores, np.full((TOKENS, SLOTS), True), np.full(RISING, True))
-        tokens, rising, _ = encoder.encode(table)
-        common, measures = (tokens == 1).sum(axis=0) >= FEWEST_TO_LEARN, slice(len(CATEGORIES), None)
+        batches = ((tokens == 1, rising) for _, (tokens, rising, _) in encoder.batches(table))
+        chosen, rising = map(np.concatenate, zip(*batches, strict=True))
+        common, measures = chosen.sum(axis=0) >= FEWEST_TO_LEARN, slice(len(CATEGORIES), None)
         met_tokens = common & (common.sum(axis=1, keepdims=True) > 1)
-        enough = tokens[cases, measures, GIVEN].sum(axis=0) >= FEWEST_TO_LEARN
+        enough = chosen[cases, measures, GIVEN].sum(axis=0) >= FEWEST_TO_LEARN
         met_tokens[measures] = (enough & (np.ptp(knots[: -len(BODY)], axis=1) > 0))[:, None]
         each_way = np.minimum((rising < 0.5).sum(axis=0), (rising > 0.5).sum(axis=0))
         return replace(encoder, met_tokens=met_tokens, met_rising=each_way >= FEWEST_TO_LEARN)
@@ -105,6 +107,11 @@ class Encoder:
         tokens *= self.met_tokens
         share = tokens[:, PHONE_TOKENS:, GIVEN].sum(axis=1) / max(self.met_tokens[PHONE_TOKENS:, GIVEN].sum(), 1)
         return tokens, np.where(self.met_rising, rising, np.nan), share
+
+    def batches(self, table: Table) -> Iterator[tuple[slice, tuple[Floats, Floats, Floats]]]:
+        for start in range(0, size(table), BATCH):
+            rows = slice(start, start + BATCH)
+            yield rows, self.encode(take(table, rows))
 
 
 def _build(t: Table) -> Floats:

@@ -43,7 +43,8 @@ def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress)
     outputs = targets.shape[1]
     weights = targets.isfinite() * torch.tensor([MAIN_OUTPUT_WEIGHT] + [1.0] * (outputs - 1))
     network = Network(outputs)
-    network.usual = _tensor(encoder.encode(cohort.table)[1]).nanmean(0).nan_to_num(0.5)
+    rising = torch.cat([_tensor(encoded[1]) for _, encoded in encoder.batches(cohort.table)])
+    network.usual = rising.nanmean(0).nan_to_num(0.5)
     for verdict in (network.from_phone, network.with_clinic):
         verdict.direct.bias.data = targets.nanmean(0).nan_to_num(0.5).logit(1e-3) - 0.5
     targets = targets.nan_to_num()

@@ -14,9 +14,8 @@ from predictor.clinical.catalogue import RANDOM
 from .calibration import apply_glucose
 from .inputs import Encoder
 from .network import Network
-from .table import Floats, Table, size, take
+from .table import Floats, Table, size
 
-BATCH = 512
 CERTAINTY = np.log(99)  # No screening result is surer than 99 in 100.
 
 
@@ -37,9 +36,8 @@ class RiskModel:
     def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
         """[people, 2] straight from the network, and the share of the vitals and labs that each person has."""
         logits, shares = np.empty((size(table), 2)), np.empty(size(table))
-        for start in range(0, size(table), BATCH):
-            rows = slice(start, start + BATCH)
-            *_, shares[rows] = encoded = self.encoder.encode(take(table, rows))
+        for rows, encoded in self.encoder.batches(table):
+            *_, shares[rows] = encoded
             with torch.inference_mode():
                 logits[rows] = self.network(*(torch.from_numpy(x).to(self.network.usual.dtype) for x in encoded), 2)[1]
         return logits, shares
