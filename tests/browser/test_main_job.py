@@ -4,6 +4,7 @@ from datetime import date
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from predictor.tasks.chart import MOST_BARS
 from tests.people import AT_RISK
 from tests.service import PASSWORD
 
@@ -125,6 +126,26 @@ def test_without_workers_or_javascript_an_emergency_is_told_at_once_and_the_rest
     service.start("worker")
     expect(phone.locator(".chart")).to_be_visible()
     expect(phone.get_by_role("heading", level=1)).to_have_text("Get emergency help now")
+
+
+def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service, open_page):
+    def answer_more(page):
+        heading = page.get_by_role("heading", level=1).inner_text()
+        if "so far" in heading:
+            for yes in page.get_by_role("radio", name="Yes", exact=True).all():
+                yes.check()
+        elif "everyday" in heading:
+            choose(page, "health in general", "Poor")
+
+    phone = open_page()
+    service.start("--port", service.port)
+    service.add_clinic()
+    fill_in(phone, service.form, each_page=answer_more)
+    press(phone, "Send and see my result", "Book a blood test")
+    expect(phone.get_by_text("What you could change")).to_be_visible()
+    expect(phone.locator(".chart").get_by_text(re.compile("^adds"))).to_have_count(MOST_BARS + 1)  # and the rest
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", phone.pdf(format=paper))) == 1
 
 
 def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service, open_page):
