@@ -9,8 +9,9 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import DATE_OF_BIRTH, QUESTIONNAIRES, SCREENING
+from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
 from predictor.clinical.factors import describe
+from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.reading import is_blank
 from predictor.clinical.validator import validate
 from predictor.forms.identity import validate_phone

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from .catalogue import AGE, GLUCOSES, HBA1C, SCREENING
-from .fields import Field
+from .fields import Field, Questionnaire
 from .terms import Path
 from .text import Translate, _
 
@@ -113,6 +113,11 @@ class Answers(dict[str, Value]):
             return Path.PREGNANT
         return Path.KNOWN_DIABETES if self.yes("known_diabetes") else Path.SCREENING
 
+    @property
+    def enough_to_screen(self) -> bool:
+        """False only for a record that began with a research form."""
+        return all(field.name in self for field in SCREENING.required)
+
     def asks(self, field: Field) -> bool:
         """Whether the phone form puts this question to this person."""
         if field.female_only and self.choice("sex") != "female":
@@ -125,5 +130,5 @@ class Answers(dict[str, Value]):
         return {name: value.to_json() for name, value in self.items()}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls({name: Value.from_json(SCREENING.by_name[name], v) for name, v in stored.items()})
+    def from_json(cls, stored: dict[str, Any], questionnaire: Questionnaire = SCREENING) -> Self:
+        return cls({name: Value.from_json(questionnaire.by_name[name], v) for name, v in stored.items()})

@@ -102,7 +102,7 @@ ON_THE_PHONE = (
     Field("general_health", _("General health"), Topic.LIFE, _("How is your health in general?"),
           choices={"excellent": _("Excellent"), "very_good": _("Very good"), "good": _("Good"),
                    "fair": _("Fair"), "poor": _("Poor")},
-          factor="general_health", paths=GRADED),
+          factor="general_health", paths=GRADED, ordered=True),
     Field("ethnicity", _("Ethnic background"), Topic.LIFE, _("Which best describes your background?"),
           _("We ask because diabetes is more common in some groups."),
           choices={"white": _("White"), "black": _("Black"), "hispanic": _("Hispanic or Latino"),
@@ -147,7 +147,6 @@ FROM_STAFF = (
 # fmt: on
 
 SCREENING = Questionnaire("screening", ON_THE_PHONE + FROM_STAFF)
-QUESTIONNAIRES = {SCREENING.name: SCREENING}
 
 AGE, DATE_OF_BIRTH = "age_years", "date_of_birth"
 HBA1C, FASTING = "hba1c_percent", "fasting_glucose_mg_dl"

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from .answers import Answers
 from .catalogue import SCREENING, YES_NO
+from .fields import Questionnaire
 from .text import Translate, _
 
 SMALLEST_CHANCE = 0.005  # below this, a chance is only "fewer than 1 in 100"
@@ -35,12 +36,12 @@ WORDING = {
     "kidney": Wording(_("Kidney tests")),
 }
 # fmt: on
-FACTORS = {factor: [field for field in SCREENING.fields if field.factor == factor] for factor in WORDING}
 
 
-def describe(factor: str, answers: Answers, translate: Translate = _) -> str:
+def describe(factor: str, answers: Answers, translate: Translate = _, questionnaire: Questionnaire = SCREENING) -> str:
     """The factor as it stands for this person, such as "Age: 62 years"."""
-    wording, fields = WORDING[factor], FACTORS[factor]
+    fields = [field for field in questionnaire.fields if field.factor == factor]
+    wording = WORDING.get(factor) or Wording(fields[0].label)
     answered = [field for field in fields if field.name in answers]
     if wording.if_yes and all(field.choices is YES_NO for field in answered):
         return translate(wording.if_yes if any(answers.yes(f.name) for f in answered) else wording.if_no)

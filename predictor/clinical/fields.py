@@ -1,4 +1,4 @@
-"""What a question is. The questions themselves are in `catalogue`."""
+"""What a question is. The questions themselves are in `catalogue` and `questionnaires`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
 
-from .terms import Path
+from .terms import Diagnosis, Path
 
 
 class Topic(StrEnum):
@@ -58,16 +58,27 @@ class Field:
     choices: Mapping[str, str] = field(default_factory=dict)
     required: bool = False
     holds: timedelta | None = None  # None: until replaced
-    factor: str = ""  # The model reads exactly the fields that have one, and sex.
+    factor: str = ""  # the bar that it is part of in an explanation
     paths: frozenset[Path] = frozenset(Path)  # whom the phone form asks
     female_only: bool = False
+    ordered: bool = False  # its choices make a scale
+    # As a published file writes it:
+    bare: bool = False  # the stem alone names the standard unit
+    aliases: tuple[str, ...] = ()  # other headings
+    codes: Mapping[str, str] = field(default_factory=dict)  # other spellings of the choices
+    blanks: tuple[float, ...] = ()  # amounts that mean "not measured"
+    stands_for: str = ""  # the `screening` field that holds the same thing, in the same units
 
     @cached_property
     def name(self) -> str:
         return self.column(self.units[0]) if self.units else self.stem
 
+    @cached_property
+    def clinical_name(self) -> str:
+        return self.stands_for or self.name
+
     def column(self, unit: Unit) -> str:
-        return f"{self.stem}_{unit.suffix}"
+        return self.stem if self.bare and unit == self.units[0] else f"{self.stem}_{unit.suffix}"
 
     def unit(self, suffix: str) -> Unit:
         return next(unit for unit in self.units if unit.suffix == suffix)
@@ -78,9 +89,32 @@ class Field:
 
 
 @dataclass(frozen=True, eq=False)
+class Label:
+    """A column that says who has diabetes, in a file to train on."""
+
+    column: str
+    values: Mapping[str, Diagnosis]  # in lower case
+
+
+@dataclass(frozen=True, eq=False)
 class Questionnaire:
     name: str
     fields: tuple[Field, ...]
+    title: str = "Screening"
+    # The rest describes a research questionnaire's public data.
+    population: str = ""
+    predicts: str = ""  # completes "the chance of"
+    labels: tuple[Label, ...] = ()
+    dropped: tuple[str, ...] = ()  # its columns that no model reads
+
+    @property
+    def research(self) -> bool:
+        return bool(self.population)
+
+    @cached_property
+    def inputs(self) -> list[Field]:
+        """What a model reads."""
+        return [field for field in self.fields if field.factor or field.name == "sex"]
 
     @cached_property
     def by_name(self) -> dict[str, Field]:

@@ -17,6 +17,7 @@ class Findings:
     glycaemia: Glycaemia | None = None
     confirmation: Confirmation | None = None
     raised_before: bool = False  # the record holds a test from the prediabetes limits up
+    research: bool = False  # they are of the measurements on a research form, and of nothing else
 
 
 def judge(answers: Answers, guideline: Guideline = Guideline.ADA) -> Findings:

@@ -1,6 +1,6 @@
 """What the model adds to the rules' findings, and the two together as one result."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from .findings import Findings
@@ -64,6 +64,7 @@ class Prediction:
     grade: Grade | None = None
     explanation: Explanation | None = None
     comparisons: tuple[Comparison, ...] = ()
+    gates: dict[str, float] = field(default_factory=dict)  # a Skip-GRU's probability of letting in each input
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,8 @@ class Outcome:
 
     @property
     def band(self) -> Band | None:
-        return band_of(self.prediction.p_diabetes)
+        """Its limits are for undiagnosed diabetes, which no research model predicts."""
+        return None if self.findings.research else band_of(self.prediction.p_diabetes)
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -92,13 +94,20 @@ class Outcome:
         untested = self.findings.path is Path.SCREENING and self.findings.glycaemia is None
         return untested and not self.rules and self.prediction.p_diabetes is None
 
+    @property
+    def stated_urgency(self) -> Urgency | None:
+        """None where `none` would reassure without grounds."""
+        if self.findings.research and not self.findings.glycaemia and not self.rules:
+            return None
+        return None if self.undecided else self.urgency
+
     def columns(self) -> dict[str, Any]:
         """The result as `score` and the API give it, with None where a column does not apply."""
         found, predicted, grade = self.findings, self.prediction, self.prediction.grade
         reasons = predicted.explanation.reasons if predicted.explanation else []
         values = (
-            found.path, predicted.p_diabetes, predicted.p_prediabetes, self.band, found.ada_score,
-            found.glycaemia, grade and grade.severity, grade and grade.basis, self.urgency,
+            None if found.research else found.path, predicted.p_diabetes, predicted.p_prediabetes, self.band,
+            found.ada_score, found.glycaemia, grade and grade.severity, grade and grade.basis, self.stated_urgency,
             *reasons, *[None] * (3 - len(reasons)),
         )  # fmt: skip
         return dict(zip(COLUMNS, values, strict=True))
@@ -117,6 +126,7 @@ class Outcome:
             found["glycaemia"] and Glycaemia(found["glycaemia"]),
             found["confirmation"] and Confirmation(found["confirmation"]),
             found["raised_before"],
+            found.get("research", False),
         )
         if grade:
             names = {key: tuple(value) for key, value in grade.items() if isinstance(value, list)}
@@ -126,4 +136,4 @@ class Outcome:
             explanation = Explanation(explanation["baseline"], effects, explanation["fit"])
         comparisons = tuple(Comparison(Change(c["change"]), c["p_diabetes"]) for c in predicted.get("comparisons", ()))
         chances = predicted["p_diabetes"], predicted["p_prediabetes"]
-        return cls(findings, Prediction(*chances, grade, explanation, comparisons))
+        return cls(findings, Prediction(*chances, grade, explanation, comparisons, predicted.get("gates", {})))

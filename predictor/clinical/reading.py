@@ -54,16 +54,22 @@ def read_value(field: Field, unit: Unit | None, text: str, decimal_mark: str) ->
         if text.casefold().endswith(unit.label.casefold()):
             text = text[: -len(unit.label)].strip() or text
         amount = read_number(text, decimal_mark)
+    if amount in field.blanks:
+        return None
     if not field.allows(amount, unit):
         raise _out_of_range(field, unit, text, amount)
-    doubtful = field.name in GLUCOSES and (amount < 40 if unit.suffix == "mg_dl" else amount > 40)
+    doubtful = field.clinical_name in GLUCOSES and (amount < 40 if unit.suffix == "mg_dl" else amount > 40)
     return Value(text, unit.suffix, amount, unit.to_standard(amount), doubtful)
 
 
+def as_code(text: str) -> str:
+    """`Very good` is `very_good`, and `1.0` is `1`."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
+
+
 def _read_choice(field: Field, text: str) -> Value:
-    word = re.sub(r"[\s-]+", "_", text.casefold())
-    if field.choices is YES_NO:
-        word = YES_NO_SPELLINGS.get(word.removesuffix(".0"), word)
+    word = as_code(text)
+    word = (YES_NO_SPELLINGS if field.choices is YES_NO else field.codes).get(word, word)
     word = SPELLINGS.get(word, word)
     if word not in field.choices:
         raise Unreadable("not_a_choice", value=text, choices=", ".join(field.choices))

@@ -1,6 +1,6 @@
 """The fixed vocabulary of a result. The values are part of the API and of `score`."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from functools import cached_property
 
 
@@ -31,6 +31,14 @@ class Glycaemia(Ranked):
     NORMAL = "normal"
     PREDIABETES = "prediabetes_range"
     DIABETES = "diabetes_range"
+
+
+class Diagnosis(IntEnum):
+    """A training label, and the order of a model's probabilities. Most data has only the first two."""
+
+    NONE = 0
+    DIABETES = 1
+    PREDIABETES = 2
 
 
 class Confirmation(StrEnum):

@@ -6,13 +6,14 @@ from datetime import date
 from functools import partial
 
 from .answers import Answers, Value
-from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, GLUCOSES, HBA1C, SCREENING, SYSTOLIC, TESTS
-from .fields import Field
+from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC, TESTS
+from .fields import Field, Questionnaire
 from .glycaemia import DIABETES, PREDIABETES
 from .problems import Problem, Unreadable
 from .reading import is_blank, read_value
 
 FIELDS = SCREENING.by_name
+WHOLE_FORM = "answers"  # the column of a problem that is about no one answer
 FEMALE_ONLY = [field.name for field in SCREENING.fields if field.female_only]
 
 
@@ -30,6 +31,7 @@ def validate(
     held: Mapping[str, Value] | None = None,
     confirmed: Collection[str] = (),
     decimal_mark: str = "",
+    questionnaire: Questionnaire = SCREENING,
 ) -> Checked:
     """Check `typed`, which maps columns such as `weight_lb` to text.
 
@@ -37,31 +39,33 @@ def validate(
     contradict a new one, but is not returned. `confirmed` names the columns whose query a
     person has answered with "yes, that is right".
     """
-    checked = Checked()
-    _read_columns(typed, decimal_mark, checked)
-    answers = checked.answers
-    if not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
+    checked, fields = Checked(), questionnaire.by_name
+    _read_columns(questionnaire, typed, decimal_mark, checked)
+    answers, name_of = checked.answers, partial(_field_name, questionnaire)
+    if AGE in fields and not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
         _work_out_age(born.strip(), today, checked)
     if "finger_prick" in answers and answers.pop("finger_prick").typed == "yes":
         # It describes these tests and no later ones, so it travels on the values themselves.
-        answers.update({name: replace(answers[name], finger_prick=True) for name in TESTS if name in answers})
+        answers.update({n: replace(v, finger_prick=True) for n, v in answers.items() if fields[n].clinical_name in TESTS})
 
     whole = Answers({**held, **answers}) if held else answers
     if HBA1C in answers and whole.yes("hba1c_unreliable"):
         answers[HBA1C] = replace(answers[HBA1C], unreliable=True)
-    refused = {_field_name(problem.column) for problem in checked.problems}
+    refused = {name_of(problem.column) for problem in checked.problems}
     checked.problems += [
         Problem(field.name, "required")
-        for field in SCREENING.required
+        for field in questionnaire.required
         if field.name not in whole and field.name not in refused
     ]
+    if questionnaire.research and not checked.problems:
+        checked.problems += _too_little(questionnaire, answers)
     for problem in list(_contradictions(whole, answers)):
         checked.problems.append(problem)
-        answers.pop(_field_name(problem.column), None)
-    for query in list(_queries(whole, answers)):
+        answers.pop(name_of(problem.column), None)
+    for query in list(_queries(fields, whole, answers)):
         if query.column not in confirmed:
             checked.queries.append(query)
-        elif (name := _field_name(query.column)) in answers:
+        elif (name := name_of(query.column)) in answers:
             answers[name] = replace(answers[name], doubtful=False)
     return checked
 
@@ -74,20 +78,20 @@ def age_value(years: int) -> Value:
     return Value(str(years), "years", years, years)
 
 
-def _field_name(column: str) -> str:
-    if column in SCREENING.columns:
-        return SCREENING.columns[column][0].name
+def _field_name(questionnaire: Questionnaire, column: str) -> str:
+    if column in questionnaire.columns:
+        return questionnaire.columns[column][0].name
     return AGE if column == DATE_OF_BIRTH else column
 
 
-def _about(answers: Answers, name: str, code: str, **params: object) -> Problem:
-    field, value = FIELDS[name], answers[name]
-    column = field.column(field.unit(value.unit)) if field.units else name
+def _about(answers: Answers, field: Field, code: str, **params: object) -> Problem:
+    value = answers[field.name]
+    column = field.column(field.unit(value.unit)) if field.units else field.name
     return Problem(column, code, {"value": value.display(field), **params})
 
 
-def _read_columns(typed: Mapping[str, str], decimal_mark: str, checked: Checked) -> None:
-    answers, columns = checked.answers, SCREENING.columns
+def _read_columns(questionnaire: Questionnaire, typed: Mapping[str, str], decimal_mark: str, checked: Checked) -> None:
+    answers, columns = checked.answers, questionnaire.columns
     disputed = []
     for column, text in typed.items():
         if column not in columns:
@@ -109,7 +113,7 @@ def _read_columns(typed: Mapping[str, str], decimal_mark: str, checked: Checked)
             continue
         if abs(first.standard - value.standard) > 0.02 * max(first.standard, value.standard):
             other = {"other_value": value.display(field), "other_column": column}
-            checked.problems.append(_about(answers, field.name, "units_disagree", **other))
+            checked.problems.append(_about(answers, field, "units_disagree", **other))
             disputed.append(field.name)
         else:
             answers[field.name] = min(first, value, key=partial(_precedence, field))
@@ -119,7 +123,7 @@ def _read_columns(typed: Mapping[str, str], decimal_mark: str, checked: Checked)
 
 def _precedence(field: Field, value: Value) -> tuple[int, int]:
     """Of two units that agree, the one in the worse range counts, and else the catalogue's first."""
-    limits = [table[field.name] for table in (DIABETES, *PREDIABETES.values()) if field.name in table]
+    limits = [table[field.clinical_name] for table in (DIABETES, *PREDIABETES.values()) if field.clinical_name in table]
     return -sum(map(value.reaches, limits)), field.units.index(field.unit(value.unit))
 
 
@@ -134,10 +138,19 @@ def _work_out_age(text: str, today: date, checked: Checked) -> None:
         code = "future_date" if born > today else "too_long_ago"
         checked.problems.append(Problem(DATE_OF_BIRTH, code, {"value": text}))
     elif abs(checked.answers.setdefault(AGE, age_value(age)).standard - age) > 1:
-        checked.problems.append(_about(checked.answers, AGE, "age_disagrees", age=age))
+        checked.problems.append(_about(checked.answers, FIELDS[AGE], "age_disagrees", age=age))
         del checked.answers[AGE]
     elif age < 18 or checked.answers.child:  # a year's leeway must not decide who is an adult
         checked.answers[AGE] = age_value(age)
+
+
+def _too_little(questionnaire: Questionnaire, answers: Answers) -> Iterator[Problem]:
+    """A research model fills in blanks, but was made for adults who answered nearly everything."""
+    asked, given = len(questionnaire.inputs), sum(field.name in answers for field in questionnaire.inputs)
+    if answers.child:  # by a date of birth
+        yield _about(answers, FIELDS[AGE], "not_an_adult")
+    elif 2 * given < asked:
+        yield Problem(WHOLE_FORM, "too_few", {"given": given, "asked": asked, "needed": (asked + 1) // 2})
 
 
 def _new_adult_body(whole: Answers, new: Answers) -> bool:
@@ -146,7 +159,7 @@ def _new_adult_body(whole: Answers, new: Answers) -> bool:
 
 
 def _bmi_problem(whole: Answers, code: str) -> Problem:
-    return _about(whole, "weight_kg", code, height=whole["height_cm"].display(FIELDS["height_cm"]))
+    return _about(whole, FIELDS["weight_kg"], code, height=whole["height_cm"].display(FIELDS["height_cm"]))
 
 
 def _contradictions(whole: Answers, new: Answers) -> Iterator[Problem]:
@@ -154,19 +167,19 @@ def _contradictions(whole: Answers, new: Answers) -> Iterator[Problem]:
         yield _bmi_problem(whole, "impossible_bmi")
     pressures = SYSTOLIC in whole and DIASTOLIC in whole and (SYSTOLIC in new or DIASTOLIC in new)
     if pressures and whole[DIASTOLIC].standard >= whole[SYSTOLIC].standard:
-        yield _about(whole, DIASTOLIC, "not_below_systolic", systolic=whole[SYSTOLIC].typed)
+        yield _about(whole, FIELDS[DIASTOLIC], "not_below_systolic", systolic=whole[SYSTOLIC].typed)
     if whole.choice("sex") == "male":
         yield from (Problem(name, "female_only") for name in FEMALE_ONLY if whole.yes(name))
 
 
-def _queries(whole: Answers, new: Answers) -> Iterator[Problem]:
+def _queries(fields: Mapping[str, Field], whole: Answers, new: Answers) -> Iterator[Problem]:
     if _new_adult_body(whole, new):
         bmi = whole.bmi or 0
         if "height_cm" in new and whole["height_cm"].standard < 130:
-            yield _about(whole, "height_cm", "unusual_height")
+            yield _about(whole, FIELDS["height_cm"], "unusual_height")
         elif 10 <= bmi < 15 or 60 < bmi <= 150:
             yield _bmi_problem(whole, "unusual_bmi")
-    for name in GLUCOSES:
-        if name in new and new[name].doubtful:
-            other = next(unit for unit in FIELDS[name].units if unit.suffix != new[name].unit)
-            yield _about(new, name, "doubtful_unit", other=other.label)
+    for name, value in new.items():
+        if value.doubtful:
+            other = next(unit for unit in fields[name].units if unit.suffix != value.unit)
+            yield _about(new, fields[name], "doubtful_unit", other=other.label)

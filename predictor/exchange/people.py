@@ -7,11 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.problems import Problem
 from predictor.clinical.validator import Checked, validate
 
 from .conventions import DateOrder, decimal_mark, iso_dates
-from .headers import ID, header_score, read_header, refuse_unread_tests
+from .headers import ID, Headings
 from .sheets import Row, UnreadableFile, read_rows
 
 MOST_ROWS = 500_000
@@ -21,16 +22,21 @@ MOST_ROWS = 500_000
 class Person:
     id: str
     checked: Checked
+    labels: tuple[str, ...] = ()  # the cells under `PeopleFile.labels`
 
 
 class PeopleFile:
     """Opening it raises `UnreadableFile` or succeeds. After that, only single rows can be refused."""
 
-    def __init__(self, path: Path, today: date, date_order: DateOrder | None = None) -> None:
-        rows = read_rows(path, header_score)
+    def __init__(
+        self, path: Path, today: date, date_order: DateOrder | None = None, questionnaire: Questionnaire = SCREENING
+    ) -> None:
+        known = Headings(questionnaire)
+        rows = read_rows(path, known.score, [field.name for field in questionnaire.inputs[:3]])
         headings = next(rows)
-        self.header = read_header(headings)
-        self._today = today
+        self.header = known.read(headings)
+        self.questionnaire, self._today = questionnaire, today
+        self.labels = [label for label in questionnaire.labels if label.column in self.header.positions]
         filled = (row for row in rows if "".join(row).strip() and row != headings)
         cells: dict[str, str] = {}  # one copy of each distinct cell keeps a large file small
         self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, MOST_ROWS + 1)]
@@ -38,9 +44,9 @@ class PeopleFile:
             raise UnreadableFile(f"It has more than {MOST_ROWS:,} rows. Split it.")
         for row in self._rows:
             row += [""] * (self.header.width - len(row))
-        refuse_unread_tests(self.header, self._rows)
+        known.refuse_unread_tests(self.header, self._rows)
 
-        numeric = [column for column, (_, unit) in SCREENING.columns.items() if unit]
+        numeric = [column for column, (_, unit) in questionnaire.columns.items() if unit]
         self._mark = decimal_mark(text for column in numeric for text in self._distinct(column))
         self._dates = iso_dates(self._distinct(DATE_OF_BIRTH), date_order, today)
 
@@ -57,10 +63,11 @@ class PeopleFile:
     def _person(self, number: int, row: Row) -> Person:
         typed = {column: row[position] for column, position in self.header.positions.items()}
         row_id = typed.pop(ID, "").strip() or str(number)
+        labels = tuple(typed.pop(label.column) for label in self.labels)
         if DATE_OF_BIRTH in typed:
             typed[DATE_OF_BIRTH] = self._dates[typed[DATE_OF_BIRTH]]
-        checked = validate(typed, today=self._today, decimal_mark=self._mark)
+        checked = validate(typed, today=self._today, decimal_mark=self._mark, questionnaire=self.questionnaire)
         if "".join(row[self.header.width :]).strip():
             sizes = {"cells": len(row), "columns": self.header.width}
             checked.problems.insert(0, Problem("row", "extra_cells", sizes))
-        return Person(row_id, checked)
+        return Person(row_id, checked, labels)

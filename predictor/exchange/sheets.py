@@ -1,7 +1,9 @@
 """Turns a CSV or Excel file into rows of text."""
 
 import csv
+import gzip
 import io
+import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial
@@ -24,31 +26,35 @@ class UnreadableFile(Exception):
     """The whole file cannot be used. The message says why, and what to do."""
 
 
-def read_rows(path: Path, header_score: Callable[[Row], int]) -> Iterator[Row]:
+def read_rows(path: Path, header_score: Callable[[Row], int], examples: list[str]) -> Iterator[Row]:
     """The header, then each row under it.
 
     The header is the early row with the best `header_score`. Looking for it also settles the
     separator or the sheet, which a title above the header would hide from a sniffer.
     """
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise UnreadableFile(f"It is over the limit of {MOST_BYTES // 1_000_000} MB. Split it.")
+        _check_size(path.stat().st_size)
         is_workbook = path.suffix.lower() in WORKBOOKS
         ways = _sheets(path) if is_workbook else _separators(path)
         headers = {name: _best_header(rows(), header_score) for name, rows in ways.items()}
         best = max(headers, key=lambda name: headers[name][0])
         score, line = headers[best]
         if not score:
-            raise UnreadableFile("It has no header row with names such as age_years, sex and height_cm.")
+            raise UnreadableFile(f"It has no header row with names such as {', '.join(examples)}.")
         if is_workbook and len(tables := [name for name in headers if headers[name][0] >= FEWEST_HEADINGS]) > 1:
             raise UnreadableFile(f"More than one sheet holds people: {', '.join(tables)}. Save each as its own file.")
         for number, row in enumerate(ways[best]()):
             if number >= line:
                 yield row
+    except (CalamineError, csv.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
     except OSError as error:
         raise UnreadableFile(f"{error.strerror}.") from error
-    except (CalamineError, csv.Error) as error:
-        raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise UnreadableFile(f"It is over the limit of {MOST_BYTES // 1_000_000} MB. Split it.")
 
 
 def _best_header(rows: Iterator[Row], header_score: Callable[[Row], int]) -> tuple[int, int]:
@@ -58,7 +64,10 @@ def _best_header(rows: Iterator[Row], header_score: Callable[[Row], int]) -> tup
 
 
 def _separators(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    _check_size(len(content))
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
         raise UnreadableFile("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     text = str(decoded)

@@ -15,9 +15,17 @@ GRADE_COLUMNS = {
     "albuminuria": ("Albuminuria", ".0%"),
     "retinopathy": ("Retinopathy", ".0%"),
 }
+CLASS_COLUMNS = {
+    "people": ("People", ","), "cases": ("Cases", ","), "auc": ("AUC", ".3f"), "accuracy": ("Accuracy", ".1%"),
+    "sensitivity": ("Sensitivity", ".1%"), "specificity": ("Specificity", ".1%"), "mcc": ("MCC", ".3f"),
+    "observed_over_expected": ("O/E", ".2f"),
+}  # fmt: skip
 
 
-def as_text(figures: dict[str, Any]) -> str:
+def as_text(figures: dict[str, Any], logistic: dict[str, Any] | None = None) -> str:
+    if "tiers" not in figures:
+        rows = {"This model": figures} | ({"Logistic regression": logistic} if logistic else {})
+        return "\n".join(_table("", CLASS_COLUMNS, rows))
     grades = {
         f"{basis.capitalize()}, {grade}": row
         for basis, rows in figures["severity"].items()

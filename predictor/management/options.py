@@ -1,6 +1,7 @@
 """What the commands that read files and models have in common."""
 
 import hashlib
+import os
 from argparse import ArgumentParser
 from datetime import date
 from pathlib import Path
@@ -10,14 +11,19 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from diabetesapp import database
-from predictor.clinical.catalogue import QUESTIONNAIRES, SCREENING
-from predictor.exchange.people import PeopleFile
+from predictor import installed
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.fields import Questionnaire
+from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.exchange.people import PeopleFile, Person
 from predictor.exchange.sheets import UnreadableFile
+from predictor.ml.downloads import DataError
 from predictor.models import TrainedModel
 
 if TYPE_CHECKING:
     from predictor.ml.cohort import Subject
-    from predictor.ml.model import Model
+    from predictor.ml.dataset import Dataset
+    from predictor.ml.loading import AnyModel
 
 CANNOT_READ = 2
 MOST_MODEL_BYTES = 50_000_000
@@ -36,9 +42,20 @@ class Base(BaseCommand):
     requires_system_checks = []
     suppressed_base_arguments = DJANGO_OPTIONS
 
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except DataError as error:
+            raise CommandError(str(error), returncode=CANNOT_READ) from error
+
     def note(self, message: str, ending: str = "\n") -> None:
         """For people. Standard output is kept for what scripts read."""
         self.stderr.write(message, style_func=str, ending=ending)
+
+    def check_writable(self, path: Path) -> None:
+        """Before long work whose result would otherwise be lost."""
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise CommandError(f"Cannot write a file at {path}.", returncode=CANNOT_READ)
 
 
 class DataCommand(Base):
@@ -49,11 +66,14 @@ class DataCommand(Base):
         parser.add_argument("--dates", choices=["dmy", "mdy"], help="the order in birth dates such as 03/04/1961")
 
     def add_questionnaire_argument(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--questionnaire", choices=list(QUESTIONNAIRES), default=SCREENING.name)
+        parser.add_argument("--questionnaire", choices=list(QUESTIONNAIRES), help="default: --model's, or screening")
+
+    def questionnaire(self, options: dict[str, Any]) -> Questionnaire:
+        return QUESTIONNAIRES[options["questionnaire"] or SCREENING.name]
 
     def read_people(self, path: Path, options: dict[str, Any]) -> PeopleFile:
         try:
-            people = PeopleFile(path, date.today(), options["dates"])
+            people = PeopleFile(path, date.today(), options["dates"], self.questionnaire(options))
         except UnreadableFile as error:
             raise CommandError(f"Cannot read {path}. {error}", returncode=CANNOT_READ) from error
         if people.header.ignored:
@@ -61,41 +81,71 @@ class DataCommand(Base):
         return people
 
     def read_subjects(self, options: dict[str, Any], usual_years: str) -> tuple[list["Subject"], str]:
-        """From --data or --years, with a name for where they came from."""
+        """For `screening`, from --data or --years, with a name for where they came from."""
         from predictor.ml import nhanes, nhanes_files
         from predictor.ml.cohort import Subject
 
         if not (path := options["data"]):
-            try:
-                cycles = nhanes_files.cycles_in(options["years"] or usual_years)
-                return nhanes.load(settings.DATASETS, cycles), nhanes_files.describe(cycles)
-            except nhanes_files.DataError as error:
-                raise CommandError(str(error), returncode=CANNOT_READ) from error
+            cycles = nhanes_files.cycles_in(options["years"] or usual_years)
+            return nhanes.load(settings.DATASETS, cycles), nhanes_files.describe(cycles)
         people = list(self.read_people(path, options))
-        if refused := [person for person in people if person.checked.problems]:
+        self._note_left_out([person for person in people if person.checked.problems])
+        return [Subject(one.checked.answers, id=one.id) for one in people if not one.checked.problems], path.name
+
+    def read_dataset(self, options: dict[str, Any], usual_years: str) -> "Dataset":
+        """The same for a research questionnaire."""
+        from predictor.ml import dataset, nhanes_files, public_data
+
+        questionnaire = self.questionnaire(options)
+        if options["years"] and questionnaire in public_data.FILES:
+            raise CommandError(f"--years is for NHANES, and {questionnaire.name} has other data.", returncode=CANNOT_READ)
+        if not (path := options["data"]):
+            cycles = nhanes_files.cycles_in(options["years"] or usual_years)
+            return public_data.load(questionnaire, settings.DATASETS, cycles)
+        data, refused = dataset.read(self.read_people(path, options), path.name)
+        self._note_left_out(refused)
+        if data.prevalence:
+            self.note(
+                f"Half of these people have diabetes, so this is taken for BRFSS's 50/50 file, whose real share is "
+                f"{data.prevalence:.1%}. If it is not, rename the column {dataset.BALANCED_LABEL} to diabetes."
+            )
+        return data
+
+    def _note_left_out(self, refused: list[Person]) -> None:
+        if refused:
             first = refused[0]
             self.note(f"Left out {len(refused):,} rows with problems. Row {first.id}, {first.checked.problems[0]}")
-        return [Subject(one.checked.answers, id=one.id) for one in people if not one.checked.problems], path.name
 
     def add_data_arguments(self, parser: ArgumentParser, usual_years: str) -> None:
         source = parser.add_mutually_exclusive_group()
-        source.add_argument("--data", type=Path, metavar="FILE", help="people with an HbA1c or a fasting glucose")
+        source.add_argument("--data", type=Path, metavar="FILE", help="labelled people, instead of the public data")
         source.add_argument("--years", help=f"NHANES cycles (default: {usual_years})")
 
-    def load_model(self, options: dict[str, Any]) -> "Model":
-        """The file given, or else the active model, or else the shipped one."""
-        from predictor.ml.model import SHIPPED, Model, ModelError
+    def load_model(self, options: dict[str, Any]) -> "AnyModel":
+        """The file given, or else the active model, or else the shipped one. A file also settles the questionnaire."""
+        from predictor.ml.loading import load
+        from predictor.ml.model_file import ModelError
 
-        path = options["model"]
+        path, name = options["model"], self.questionnaire(options).name
         try:
-            if not path and database.has_table(TrainedModel._meta.db_table):
-                active = TrainedModel.objects.filter(questionnaire=options["questionnaire"], active=True)
-                if not TrainedModel.objects.filter(sha256=hashlib.sha256(SHIPPED.read_bytes()).hexdigest()).exists():
-                    active = active.filter(shipped=False)  # just upgraded: the next worker will switch to the new one
-                if content := active.values_list("file", flat=True).first():
-                    return Model.from_bytes(bytes(content))
-            with (path or SHIPPED).open("rb") as file:
-                return Model.from_bytes(file.read(MOST_MODEL_BYTES))
+            if not path:
+                return load(_in_use(name))
+            with path.open("rb") as file:
+                model = load(file.read(MOST_MODEL_BYTES))
+            if (own := model.about["questionnaire"]) != (options["questionnaire"] or own):
+                raise ModelError(f"It is for the {own} questionnaire, not {name}.")
         except (OSError, ModelError) as error:
             reason = f"{error.strerror}." if isinstance(error, OSError) else error
             raise CommandError(f"Cannot use the model {path or 'in use'}. {reason}", returncode=CANNOT_READ) from error
+        options["questionnaire"] = own
+        return model
+
+
+def _in_use(questionnaire: str) -> bytes:
+    shipped = installed.shipped(questionnaire).read_bytes()
+    if not database.has_table(TrainedModel._meta.db_table):
+        return shipped
+    active = TrainedModel.objects.filter(questionnaire=questionnaire, active=True)
+    if not TrainedModel.objects.filter(sha256=hashlib.sha256(shipped).hexdigest()).exists():
+        active = active.filter(shipped=False)  # just upgraded: the next worker will switch to the new one
+    return bytes(active.values_list("file", flat=True).first() or shipped)

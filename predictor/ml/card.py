@@ -10,11 +10,10 @@ from predictor.clinical.catalogue import AGE, SCREENING
 from . import checks
 from .cohort import Cohort
 from .evaluation import Figures, score_tiers
-from .inputs import bmi
 from .measures import Scored, auc, mixed, observed_over_expected, share
 from .model import Model
 from .severity import CANDIDATES
-from .table import MODEL_FIELDS, YES, Flags, Floats, Table, take, without
+from .table import MODEL_FIELDS, YES, Flags, Floats, Table, bmi, take, without
 
 DETAILED = ("phone", "labs", "random_glucose")
 GRID = np.linspace(0, 1, 51) ** 2  # closer together where the curves bend

@@ -9,13 +9,14 @@ import numpy as np
 
 from predictor.clinical.ada import ada_score
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import FASTING, HBA1C
+from predictor.clinical.catalogue import AGE, FASTING, HBA1C
 from predictor.clinical.glycaemia import worst_range
 from predictor.clinical.terms import Glycaemia, Guideline, Path
 
 from .table import Flags, Floats, Table, tabulate
 
 FEWEST_WITH_BOTH = 50
+TELLING = (AGE, "height_cm", "weight_kg", HBA1C)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,11 @@ class Cohort:
     @cached_property
     def ada(self) -> Floats:
         return np.array([ada_score(subject.answers) for subject in self.subjects], dtype=float)
+
+    @property
+    def keys(self) -> list[bytes]:
+        """What each row is known by, in a model's memory of its training."""
+        return [" ".join(f"{s.answers.number(name) or 0:.1f}" for name in TELLING).encode() for s in self.subjects]
 
     def __len__(self) -> int:
         return len(self.subjects)

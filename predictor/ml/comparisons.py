@@ -9,7 +9,7 @@ from predictor.clinical.changes import LIGHTER, open_to
 from predictor.clinical.outcome import Comparison
 from predictor.clinical.terms import Change
 
-from .risk import RiskModel
+from .risk import NetworkCore, RiskModel
 from .table import YES, Floats, Table, take
 
 WAIST_POWER = 2 / 3  # Among NHANES adults of one sex, age and height, the waist grows as this power of the weight.
@@ -28,4 +28,9 @@ def compare(model: RiskModel, people: Sequence[Answers], table: Table) -> list[t
     others = reweighed(others, 1 - np.array([LIGHTER.get(change, 0) for change in flat]) / 100)
     others["active"] = np.where([change is Change.ACTIVE for change in flat], YES, others["active"])
     chances = iter(model.predict_proba(others)[:, 0].round(5).tolist())
-    return [tuple(Comparison(change, next(chances)) for change in some) for some in changes]
+    found = [[Comparison(change, next(chances)) for change in some] for some in changes]
+    if isinstance(model.core, NetworkCore):
+        return list(map(tuple, found))
+    # Other recipes guarantee no direction, and nobody is to be told that losing weight would harm them.
+    own = model.predict_proba(table)[:, 0].round(5)
+    return [tuple(one for one in some if one.p_diabetes < chance) for some, chance in zip(found, own, strict=True)]

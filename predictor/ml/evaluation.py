@@ -12,7 +12,7 @@ from .clustering import gradable
 from .cohort import Cohort, Subject
 from .measures import Estimate, Scored, auc, calibration_slope, mixed, observed_over_expected
 from .model import Model
-from .nhanes_files import DataError
+from .downloads import DataError
 from .seen import share_seen
 from .severity import GRADES, Grader
 from .table import LABS, OPTIONAL, VITALS, VITALS_AND_LABS, Floats, Table, tabulate, without
@@ -38,7 +38,7 @@ def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
         "people": len(cohort),
         "cases": int(cohort.diabetes.sum()),
         "calibrated_on": "both_tests" if cohort.tested_twice_at_random else "everyone",
-        "share_trained_on": share_seen(model.seen, cohort.subjects),
+        "share_trained_on": share_seen(model.seen, cohort.keys),
         "tiers": {name: _tier(scored) for name, scored in score_tiers(model.risk.predict_proba, cohort).items()},
         "severity": {basis.value: grades(model.graders[basis], subjects) for basis in Basis},
     }

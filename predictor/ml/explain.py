@@ -5,23 +5,29 @@ Swapping whole factors keeps every sample a possible person. The fit is in log-o
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 from lime.lime_base import LimeBase
 from scipy.linalg import hadamard
 from scipy.special import expit
 
-from predictor.clinical.factors import FACTORS
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.factors import WORDING
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import Effect, Explanation
 
-from .risk import RiskModel
-from .table import Floats, Table
+from .table import Floats, Table, size
 
 SAMPLES = 256
 # The person and the wholly typical person weigh so much that the fit passes through both.
 # That is what makes the baseline and the bars add up to the stated chance.
 ANCHOR_WEIGHT = 1e5
-FACTOR_OF = {field.name: factor for factor, fields in FACTORS.items() for field in fields}
+
+
+class Explainable(Protocol):
+    def logits(self, table: Table) -> Floats:
+        """[people, outputs], in log-odds."""
 
 
 class LeastSquares:
@@ -44,26 +50,41 @@ class LeastSquares:
 LIME = LimeBase(kernel_fn=lambda swapped: np.where((swapped == 0) | (swapped == 1), ANCHOR_WEIGHT, 1.0))
 
 
-def explain(model: RiskModel, table: Table, typical: dict[str, Floats], seed: int = 0) -> Iterator[Explanation]:
-    """`typical` holds each field's usual value by sex. The same answers always give the same explanation."""
-    for row, sex in enumerate(table["sex"].astype(int)):
-        person = {name: table[name][row] for name in ("sex", *FACTOR_OF)}
-        # A blank stays blank in every sample, so it is never a reason.
-        swaps = {
-            name: usual
-            for name in FACTOR_OF
-            if not np.isnan(person[name] + (usual := typical[name][sex])) and usual != person[name]
-        }
-        yield _explain_one(model, person, swaps, seed)
+def explain(
+    model: Explainable,
+    table: Table,
+    typical: dict[str, Floats],
+    seed: int = 0,
+    questionnaire: Questionnaire = SCREENING,
+    output: int = 0,
+) -> Iterator[Explanation]:
+    """`typical` holds each field's usual value, by sex where that is a field. The same answers always give the same
+    explanation."""
+    fields = [field for field in questionnaire.inputs if field.factor]
+    for row, sex in enumerate(table.get("sex", np.zeros(size(table))).astype(int)):
+        person = {field.name: table[field.name][row] for field in questionnaire.inputs}
+        swaps: dict[str, dict[str, float]] = {}
+        for field in fields:
+            # A blank stays blank in every sample, so it is never a reason.
+            if not np.isnan(person[field.name] + (usual := typical[field.name][sex])) and usual != person[field.name]:
+                swaps.setdefault(field.factor, {})[field.name] = usual
+        yield _explain_one(model, person, {factor: swaps[factor] for factor in sorted(swaps, key=_place)}, seed, output)
 
 
-def _explain_one(model: RiskModel, person: dict[str, float], swaps: dict[str, float], seed: int) -> Explanation:
-    factors = list(dict.fromkeys(FACTOR_OF[name] for name in swaps))
+def _place(factor: str) -> int:
+    return list(WORDING).index(factor) if factor in WORDING else len(WORDING)
+
+
+def _explain_one(
+    model: Explainable, person: dict[str, float], swaps: dict[str, dict[str, float]], seed: int, output: int
+) -> Explanation:
+    factors = list(swaps)
     keep = _masks(len(factors), seed)
     samples = {name: np.full(len(keep), value) for name, value in person.items()}
-    for name, usual in swaps.items():
-        samples[name][keep[:, factors.index(FACTOR_OF[name])] == 0] = usual
-    logits = model.logits(samples)
+    for kept, usual in zip(keep.T, swaps.values(), strict=True):
+        for name, value in usual.items():
+            samples[name][kept == 0] = value
+    logits = model.logits(samples)[:, [output]]
     own, baseline = logits[0, 0], logits[-1, 0]
     if not factors:
         return Explanation(round(float(expit(own)), 5), (), 1.0)

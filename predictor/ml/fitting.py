@@ -1,16 +1,21 @@
-"""Fits the risk model to a cohort: the network, then its calibration and the random-glucose update."""
-
-from dataclasses import replace
+"""Fits the risk model to a cohort: the recipe, then its calibration and the random-glucose update."""
 
 import numpy as np
 
-from predictor.clinical.catalogue import RANDOM
+from predictor.clinical.catalogue import RANDOM, SCREENING
+from predictor.clinical.terms import Diagnosis
 
 from .calibration import FEWEST_CASES, fit_glucose_update, fit_platt
 from .cohort import Cohort
+from .features import matrix
+from .folds import same_person
 from .inputs import Encoder
-from .network_fitting import Progress, fit_network
-from .risk import RiskModel
+from .loop import Progress
+from .network_fitting import fit_network
+from .parts.step import Rows
+from .pipeline import Pipeline
+from .recipes import RECIPES
+from .risk import NetworkCore, RecipeCore, RiskModel
 from .table import VITALS_AND_LABS, without
 
 HALF_LIFE = 3  # years; laboratories and diagnosis change, so recent survey cycles count for more
@@ -20,20 +25,29 @@ OPTIMISM = (5, 20)  # for each stage, the slope keeps cases ÷ (cases + this)
 DRIFT = 0.9  # a survey's people are never quite those whom the model meets later
 
 
-def fit_risk(cohort: Cohort, seed: int, progress: Progress) -> RiskModel:
+def fit_risk(cohort: Cohort, recipe: str, seed: int, progress: Progress) -> RiskModel:
+    if recipe != "cgru":
+        pipeline = Pipeline.fit(RECIPES[recipe], three_classes(cohort), seed, progress)
+        return _calibrate(RecipeCore(SCREENING, pipeline), cohort)
     encoder = Encoder.fit(cohort.table, cohort.diabetes)
-    network = fit_network(cohort, encoder, seed, progress).double().eval()
-    return _calibrate(RiskModel(encoder, network, np.empty(0), np.empty(0)), cohort)
+    return _calibrate(NetworkCore(encoder, fit_network(cohort, encoder, seed, progress).double().eval()), cohort)
 
 
-def _calibrate(model: RiskModel, cohort: Cohort) -> RiskModel:
+def three_classes(cohort: Cohort) -> Rows:
+    x = matrix(SCREENING, cohort.table)
+    labels = np.select([cohort.diabetes, cohort.prediabetes], [Diagnosis.DIABETES, Diagnosis.PREDIABETES])
+    ids = [subject.id or f"row {row}" for row, subject in enumerate(cohort.subjects)]
+    return Rows(x, labels, same_person(x, ids), len(Diagnosis))
+
+
+def _calibrate(core: NetworkCore | RecipeCore, cohort: Cohort) -> RiskModel:
     rows = cohort.for_calibration
     rows = rows | (min(cohort.diabetes[rows].sum(), (~cohort.diabetes[rows]).sum()) < FEWEST_CASES)
     recency = 0.5 ** ((cohort.cycle.max() - cohort.cycle) / HALF_LIFE)
     glucose, drift = cohort.table[RANDOM], DRIFT if cohort.cycle.any() else 1
     platt, updates = [], []
     for table, optimism in zip((without(cohort.table, VITALS_AND_LABS), cohort.table), OPTIMISM, strict=True):
-        logits, shares = model.raw_logits(table)
+        logits, shares = core.raw_logits(table)
         # The second stage is judged on those whom it speaks for: everyone alike, where nobody has vitals or labs.
         speaks = (shares + 1e-3) / (shares.max() + 1e-3)
         (diabetes, prediabetes), weight, cases = logits.T, rows * recency * speaks, cohort.diabetes @ speaks
@@ -44,4 +58,4 @@ def _calibrate(model: RiskModel, cohort: Cohort) -> RiskModel:
             platt.append(line := fit_platt(raw, label, weight * eligible, shrinkage))
             read = eligible & ~np.isnan(glucose)
             updates.append(fit_glucose_update(np.polyval(line, raw[read]), glucose[read], label[read]))
-    return replace(model, platt=np.reshape(platt, (2, 2, -1)), glucose=np.reshape(updates, (2, 2, -1)))
+    return RiskModel(core, np.reshape(platt, (2, 2, -1)), np.reshape(updates, (2, 2, -1)))

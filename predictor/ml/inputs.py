@@ -5,17 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from predictor.clinical.catalogue import AGE, DIASTOLIC, SCREENING, SYSTOLIC
 
-from .table import NO, YES, Flags, Floats, Table, size, take
+from .parts.scaling import normal_curve
+from .table import NO, YES, Flags, Floats, Table, bmi, size, take
 
 MALE = list(SCREENING.by_name["sex"].choices).index("male")
-
-
-def bmi(t: Table) -> Floats:
-    return t["weight_kg"] / (t["height_cm"] / 100) ** 2
 
 
 def _columns(*names: str) -> dict[str, Callable[[Table], Floats]]:
@@ -54,7 +50,6 @@ RISING = len(RISK_FLAGS) + len(HEALTH_STEPS) + len(BODY) * (len(RAMPS) - 1)
 
 MEASURES = PHONE_MEASURES | CLINIC_MEASURES | BODY
 NAMES = [*CATEGORIES, *MEASURES, *RISK_FLAGS, "general_health"]
-LEVELS = np.linspace(0.005, 0.995, 67)
 BATCH = 512  # people encoded at once, which keeps memory flat
 FEWEST_TO_LEARN = 20  # cases with a measure, or people with an answer
 
@@ -80,13 +75,7 @@ class Encoder:
             for name, rows in zip(ESTIMATED, given, strict=True)
         ])  # fmt: skip
         table = _filled(table, estimates)
-        knots, scores = np.zeros((2, len(MEASURES), len(LEVELS)))
-        for row, measure in enumerate(MEASURES.values()):
-            values = measure(table)
-            if not np.isnan(values).all():
-                knots[row] = np.nanquantile(values, LEVELS)
-                tie = np.unique(knots[row], return_inverse=True)[1]
-                scores[row] = ndtri(np.bincount(tie, LEVELS) / np.bincount(tie))[tie]
+        knots, scores = np.stack([normal_curve(measure(table)) for measure in MEASURES.values()], axis=1)
         encoder = cls(estimates, knots, scores, np.full((TOKENS, SLOTS), True), np.full(RISING, True))
         batches = ((tokens == 1, rising) for _, (tokens, rising, _) in encoder.batches(table))
         chosen, rising = map(np.concatenate, zip(*batches, strict=True))

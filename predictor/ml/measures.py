@@ -43,6 +43,32 @@ def share(flags: Flags) -> Estimate:
     return Estimate(*np.round([test.statistic, *test.proportion_ci(method="wilson")], 4).tolist())
 
 
+def confusion(labels: np.ndarray, called: np.ndarray, classes: int) -> np.ndarray:
+    """[true class, called class]"""
+    return np.bincount(labels * classes + called, minlength=classes**2).reshape(classes, classes)
+
+
+def classification(labels: np.ndarray, chances: Floats, called: np.ndarray | None = None) -> dict[str, float]:
+    """The papers' measures, with each person called their likeliest class unless `called` says otherwise.
+
+    With two classes they are about diabetes. With three, each is the mean over one class against the rest.
+    """
+    classes = chances.shape[1]
+    counts = confusion(labels, chances.argmax(axis=1) if called is None else called, classes).astype(float)
+    right, true, said, people = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    each = {
+        "auc": np.array([auc(labels == one, chances[:, one]).value for one in range(classes)]),
+        "sensitivity": right / true,
+        "specificity": 1 - (said - right) / (people - true),
+        "precision": right / said.clip(min=1),
+        "f1": 2 * right / (true + said),
+    }
+    spreads = np.sqrt((people**2 - said @ said) * (people**2 - true @ true))
+    figures = {name: values[1] if classes == 2 else values.mean() for name, values in each.items()}
+    figures |= {"accuracy": right.sum() / people, "mcc": (people * right.sum() - true @ said) / max(spreads, 1)}
+    return {name: round(float(value), 4) for name, value in figures.items()}
+
+
 def observed_over_expected(label: Flags, chance: Floats) -> Estimate:
     return Estimate(*(np.array(share(label)) / chance.mean()).round(3).tolist())
 

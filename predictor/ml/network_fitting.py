@@ -1,7 +1,5 @@
 """Fits the screening network to a cohort."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from scipy.special import expit
@@ -9,13 +7,11 @@ from torch.nn import functional
 
 from predictor.clinical.catalogue import DIASTOLIC, FASTING, HBA1C, OGTT, SYSTOLIC
 
+from . import loop
 from .cohort import Cohort
-from .descent import one_cycle_adamw
 from .inputs import Encoder
 from .network import Network
 from .table import OPTIONAL, Floats, Table, size, take
-
-Progress = Callable[[float], None]
 
 EPOCHS, BATCH = 10, 512
 RATE, WEIGHT_DECAY = 3e-3, 0.05
@@ -36,7 +32,7 @@ PANELS = (
 )  # fmt: skip
 
 
-def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress) -> Network:
+def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: loop.Progress) -> Network:
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     targets = _tensor(_targets(cohort))  # [people, outputs], NaN where it was not measured
@@ -57,14 +53,20 @@ def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress)
     epochs = max(EPOCHS, -(-FEWEST_STEPS // batches))
     linear = [*network.linear_part(), offsets]
     deep: list[torch.Tensor] = [one for one in network.parameters() if not any(one is other for other in linear)]
-    descend = one_cycle_adamw([(deep, RATE, WEIGHT_DECAY), (linear, LINEAR_RATE, 0)], epochs * batches)
-    for epoch in range(epochs):
+    groups = [loop.Group(deep, RATE, WEIGHT_DECAY), loop.Group(linear, LINEAR_RATE, 0)]
+
+    def next_epoch() -> loop.BatchLoss:
         table = _hide_some(cohort.table, random)
-        for rows in np.array_split(random.permutation(len(cohort)), batches):
+
+        def loss_of(rows: np.ndarray) -> torch.Tensor:
             verdicts = network(*map(_tensor, encoder.encode(take(table, rows))), outputs)
             logits = torch.stack(verdicts) + circumstances[rows] @ offsets
-            descend(functional.binary_cross_entropy_with_logits(logits, targets[rows].expand_as(logits), weights[rows]))
-        progress((epoch + 1) / epochs)
+            return functional.binary_cross_entropy_with_logits(logits, targets[rows].expand_as(logits), weights[rows])
+
+        return loss_of
+
+    for done in loop.train(groups, loop.Plan(len(cohort), batches, epochs), next_epoch, random):
+        progress(done / epochs)
     return network
 
 

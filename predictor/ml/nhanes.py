@@ -20,7 +20,7 @@ AS_PUBLISHED = {
     "BPXPLS": "pulse_bpm", "LBXTC": "total_cholesterol_mg_dl", "LBDHDD": "hdl_mg_dl",
     "LBXSTR": "triglycerides_mg_dl", "LBXSATSI": "alt_u_l", "LBXSASSI": "ast_u_l", "LBXSGTSI": "ggt_u_l",
     "LBXSCR": "creatinine_mg_dl", "LBXSUA": "uric_acid_mg_dl", "LBXGH": "hba1c_percent",
-    "LBXGLT": "ogtt_2h_mg_dl",
+    "LBXGLT": "ogtt_2h_mg_dl", "LBDLDL": "ldl_mg_dl",
 }  # fmt: skip
 
 

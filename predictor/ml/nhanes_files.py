@@ -1,24 +1,18 @@
-"""The NHANES files that the screening model needs: which they are, and how to get them."""
+"""The NHANES files that the models need: which they are, and how to get them."""
 
 import gzip
-import hashlib
 import io
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 import pandas as pd
 
+from .downloads import DataError, fetch
+
 PUBLISHER = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public"
 CYCLES = dict(zip(range(2001, 2017, 2), "BCDEFGHI", strict=True))  # first year: file suffix
-
-
-class DataError(Exception):
-    """Data cannot be had or used. The message says why, and what to do."""
 
 
 # Each topic's variables as "NAME/OTHER NAME", and its published row count in each cycle.
@@ -42,6 +36,7 @@ TOPICS = {
         (10477, 9643, 9950, 9762, 10253, 9338, 9813, 9544)),
     "TCHOL": ("LBXTC", (9262, 8556, 8086, 8132, 8591, 7821, 8291, 8021)),
     "HDL": ("LBDHDD/LBDHDL/LBXHDD", (9262, 8556, 8086, 8132, 8591, 7821, 8291, 8021)),
+    "TRIGLY": ("LBDLDL", (4464, 4034, 3352, 3315, 3581, 3239, 3329, 3191)),
     "BIOPRO": ("LBXSTR LBXSATSI LBXSASSI LBXSGTSI LBXSCR/LBDSCR LBXSUA LBXSGL",
         (7445, 6990, 6980, 6917, 7369, 6549, 6979, 6744)),
     "FASTQX": ("PHDSESN", (9929, 9179, 9440, 9307, 9835, 8956, 9422, 9165)),
@@ -54,6 +49,7 @@ TOPICS = {
 NAMES_BEFORE_2005 = {
     "TCHOL": "L13",
     "HDL": "L13",
+    "TRIGLY": "L13AM",
     "BIOPRO": "L40",
     "FASTQX": "PH",
     "GHB": "L10",
@@ -88,6 +84,10 @@ class SurveyFile:
                 raise DataError(f"{self.name} has no column {names[0]}.")
             found[names[0]] = table[name] if name else float("nan")
         return pd.DataFrame(found).round(6).set_index("SEQN")  # pandas reads a zero as 5.4e-79
+
+    def checked(self, content: bytes) -> bytes:
+        self.parse(content)
+        return content
 
     def read(self, folder: Path) -> pd.DataFrame:
         path = self.path(folder)
@@ -133,27 +133,6 @@ def download(
 ) -> None:
     """Fetch and check each file that is not in `folder`, and record its SHA-256. It can be resumed."""
     for file in files:
-        if (path := file.path(folder)).exists():
-            continue
-        url = f"{address.rstrip('/')}/{file.year}/DataFiles/{file.name}.xpt"
-        try:
-            with urlopen(url, timeout=60) as response:
-                content = response.read()
-            file.parse(content)
-            _save(path, content)
-        except (OSError, ValueError, HTTPException, DataError) as error:
-            raise DataError(
-                f"Could not download {url}: {str(error).rstrip('.')}. Try again, or gzip a copy to {path}."
-            ) from error
-        on_saved(file)
-
-
-def _save(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    record = path.with_name("sha256.json")
-    hashes = json.loads(record.read_text()) if record.exists() else {}
-    hashes[path.stem] = hashlib.sha256(content).hexdigest()
-    for target, data in ((record, json.dumps(hashes, indent=1).encode()), (path, gzip.compress(content))):
-        partial = target.with_suffix(".partial")
-        partial.write_bytes(data)
-        partial.replace(target)
+        if not (path := file.path(folder)).exists():
+            fetch(f"{address.rstrip('/')}/{file.year}/DataFiles/{file.name}.xpt", path, file.checked)
+            on_saved(file)

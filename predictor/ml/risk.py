@@ -1,40 +1,40 @@
-"""The fitted risk model: encoder, network, calibration and the random-glucose update."""
+"""The fitted risk model: a network or another recipe, its calibration and the random-glucose update."""
 
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from scipy.special import expit
 
-from predictor.clinical.catalogue import RANDOM
+from predictor.clinical.catalogue import RANDOM, SCREENING
 
+from . import inputs
 from .calibration import apply_glucose
+from .classifier import Classifier
 from .inputs import Encoder
+from .model_file import OTHER_QUESTIONS, ModelError
 from .network import Network
-from .table import Floats, Table, size
+from .parts.step import Arrays
+from .table import VITALS_AND_LABS, Floats, Table, size
 
 CERTAINTY = np.log(99)  # No screening result is surer than 99 in 100.
+NETWORK_STEPS, LAST_STEPS = ["normal_quantiles", "cgru"], ["platt", "random_glucose_update"]
 
 
 @dataclass(frozen=True)
-class RiskModel:
-    """Its two outputs are diabetes, and prediabetes among those without diabetes."""
+class NetworkCore:
+    """What the `cgru` recipe is for `screening`."""
 
     encoder: Encoder
     network: Network  # in float64, so that a person's five decimals do not depend on who shares their batch
-    platt: Floats  # [2 stages, 2 outputs, (slope, intercept)]
-    glucose: Floats  # [2 stages, 2 outputs, coefficients]
 
-    @cached_property
-    def single_precision(self) -> Self:
-        """Faster, and safe for explanations: each person's samples make a batch of their own."""
-        return replace(self, network=deepcopy(self.network).float())
+    inputs, steps = inputs.NAMES, NETWORK_STEPS
 
     def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
-        """[people, 2] straight from the network, and the share of the vitals and labs that each person has."""
+        """[people, 2] before calibration, and the share of the vitals and labs that each person has."""
         logits, shares = np.empty((size(table), 2)), np.empty(size(table))
         for rows, encoded in self.encoder.batches(table):
             *_, shares[rows] = encoded
@@ -42,9 +42,54 @@ class RiskModel:
                 logits[rows] = self.network(*(torch.from_numpy(x).to(self.network.usual.dtype) for x in encoded), 2)[1]
         return logits, shares
 
+    def arrays(self) -> Arrays:
+        weights = {f"network.{name}": tensor.float().numpy() for name, tensor in self.network.state_dict().items()}
+        return weights | vars(self.encoder)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:
+        if metadata["inputs"] != cls.inputs:
+            raise ModelError(OTHER_QUESTIONS)
+        network = Network(len(arrays["network.from_phone.direct.bias"]))
+        network.load_state_dict({name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()})
+        return cls(Encoder(*(arrays[field.name] for field in fields(Encoder))), network.double().eval())
+
+
+class RecipeCore(Classifier):
+    """Any other recipe, fitted to the three classes."""
+
+    @property
+    def steps(self) -> list[str]:
+        return self.pipeline.names
+
+    def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
+        none, diabetes, prediabetes = self.logits(table).T
+        given = np.isfinite([table[name] for name in self.fields if name in VITALS_AND_LABS])
+        shares = given.mean(axis=0) if len(given) else np.zeros(size(table))
+        return np.column_stack([diabetes - np.logaddexp(none, prediabetes), prediabetes - none]), shares
+
+    def arrays(self) -> Arrays:
+        return self.pipeline.arrays()
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """Its two outputs are diabetes, and prediabetes among those without diabetes."""
+
+    core: NetworkCore | RecipeCore
+    platt: Floats  # [2 stages, 2 outputs, (slope, intercept)]
+    glucose: Floats  # [2 stages, 2 outputs, coefficients]
+
+    @cached_property
+    def single_precision(self) -> Self:
+        """Faster, and safe for explanations: each person's samples make a batch of their own."""
+        if isinstance(self.core, RecipeCore):
+            return self
+        return replace(self, core=replace(self.core, network=deepcopy(self.core.network).float()))
+
     def logits(self, table: Table) -> Floats:
         """[people, 2]. Each stage has its own calibration, and they are mixed as the network's verdicts are."""
-        raw, shares = self.raw_logits(table)
+        raw, shares = self.core.raw_logits(table)
         first, second = (
             apply_glucose(glucose, raw * platt[:, 0] + platt[:, 1], table[RANDOM])
             for platt, glucose in zip(self.platt, self.glucose, strict=True)
@@ -56,13 +101,11 @@ class RiskModel:
         diabetes, prediabetes_otherwise = expit(self.logits(table)).T
         return np.stack([diabetes, (1 - diabetes) * prediabetes_otherwise], axis=1)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        weights = {f"network.{name}": tensor.float().numpy() for name, tensor in self.network.state_dict().items()}
-        return weights | vars(self.encoder) | {"platt": self.platt, "glucose": self.glucose}
+    def arrays(self) -> Arrays:
+        return self.core.arrays() | {"platt": self.platt, "glucose": self.glucose}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
-        network = Network(len(arrays["network.from_phone.direct.bias"]))
-        network.load_state_dict({name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()})
-        encoder = Encoder(*(arrays[field.name] for field in fields(Encoder)))
-        return cls(encoder, network.double().eval(), arrays["platt"], arrays["glucose"])
+    def from_arrays(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:
+        if (steps := metadata["steps"][: -len(LAST_STEPS)]) == NETWORK_STEPS:
+            return cls(NetworkCore.from_arrays(arrays, metadata), arrays["platt"], arrays["glucose"])
+        return cls(RecipeCore.restore(SCREENING, steps, arrays, metadata), arrays["platt"], arrays["glucose"])

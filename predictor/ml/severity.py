@@ -16,8 +16,7 @@ from predictor.clinical.grading import floor
 from predictor.clinical.outcome import Grade
 from predictor.clinical.terms import Basis, Severity
 
-from .inputs import bmi
-from .table import Floats, Table
+from .table import Floats, Table, bmi
 
 GRADES = list(Severity)
 FURTHEST = 4  # standard deviations; beyond this, outliers would claim most of the clusters

@@ -1,43 +1,46 @@
 """Answers as columns of numbers: standard units, a choice as its position, and NaN for a blank."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import SCREENING
-from predictor.clinical.fields import Topic
+from predictor.clinical.fields import Field, Questionnaire, Topic
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Table = dict[str, Floats]
 
 YES, NO = 0, 1
-MODEL_FIELDS = [field for field in SCREENING.fields if field.factor or field.name == "sex"]
+MODEL_FIELDS = SCREENING.inputs
 OPTIONAL = [field.name for field in MODEL_FIELDS if not field.required]
 VITALS, LABS = ([field.name for field in SCREENING.about(topic)] for topic in (Topic.VITALS, Topic.LABS))
 VITALS_AND_LABS = VITALS + LABS
-# What a model file was fitted to. A file whose choices differ from the catalogue's is refused.
-SIGNATURE = {field.name: list(field.choices) for field in MODEL_FIELDS}
-
-_COLUMNS = {
-    field.name: (column, {choice: position for position, choice in enumerate(field.choices)})
-    for column, field in enumerate(SCREENING.fields)
-}
 
 
-def tabulate(people: Sequence[Answers]) -> Table:
+@cache
+def _columns(questionnaire: Questionnaire) -> dict[str, tuple[int, dict[str, int]]]:
+    return {
+        field.name: (column, {choice: position for position, choice in enumerate(field.choices)})
+        for column, field in enumerate(questionnaire.fields)
+    }
+
+
+def tabulate(people: Sequence[Answers], questionnaire: Questionnaire = SCREENING) -> Table:
     """A value that is not usable is a blank."""
-    rows = np.empty((len(people), len(_COLUMNS)))
+    columns = _columns(questionnaire)
+    rows = np.empty((len(people), len(columns)))
     for position, answers in enumerate(people):
-        row = [np.nan] * len(_COLUMNS)
+        row = [np.nan] * len(columns)
         for name, value in answers.items():
             if answers.trusts(name, value):
-                column, choices = _COLUMNS[name]
+                column, choices = columns[name]
                 row[column] = choices[value.typed] if choices else value.standard
         rows[position] = row
-    return dict(zip(_COLUMNS, rows.T, strict=True))
+    return dict(zip(columns, rows.T, strict=True))
 
 
 def take(table: Table, rows: Flags | NDArray[np.int64] | slice) -> Table:
@@ -49,4 +52,16 @@ def without(table: Table, names: Iterable[str]) -> Table:
 
 
 def size(table: Table) -> int:
-    return len(table["sex"])
+    return len(next(iter(table.values())))
+
+
+def bmi(t: Table) -> Floats:
+    return t["weight_kg"] / (t["height_cm"] / 100) ** 2
+
+
+def usual_value(values: Floats, field: Field) -> float:
+    """The commonest choice, or the median of a measurement."""
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return np.nan
+    return float(np.bincount(values.astype(int)).argmax() if field.choices else np.median(values))

@@ -1,4 +1,4 @@
-"""Trains a whole model: once on most of the data to measure it honestly, then again on all of it."""
+"""Trains a screening model: once on most of the data to measure it honestly, then again on all of it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,25 +7,26 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from predictor.clinical.catalogue import AGE, SCREENING
+from predictor.clinical.catalogue import AGE, RANDOM, SCREENING
 from predictor.clinical.terms import Basis
 
 from . import card
 from .clustering import fit_grader
 from .cohort import Cohort, Subject
+from .downloads import DataError
 from .evaluation import evaluate
 from .fitting import fit_risk
+from .loop import Progress
 from .model import SHIPPED, Model
-from .network_fitting import Progress
-from .nhanes_files import DataError, describe
+from .nhanes_files import describe
+from .risk import RecipeCore
 from .seen import remember
-from .table import MODEL_FIELDS, Floats, Table
+from .table import MODEL_FIELDS, Floats, Table, usual_value
 
-RECIPE = "cgru"
 FEWEST_OF_EACH = 50
 
 
-def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progress) -> Model:
+def train(subjects: Sequence[Subject], source: str, recipe: str, seed: int, progress: Progress) -> Model:
     everyone = Cohort(subjects)
     people, cases = len(everyone), int(everyone.diabetes.sum())
     if min(cases, people - cases) < FEWEST_OF_EACH:
@@ -34,10 +35,10 @@ def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progres
             f"diabetes range, and as many below it. This data has {cases:,} and {people - cases:,}."
         )
     kept, held_out, which = split(subjects, seed)
-    first = fit(kept, seed, lambda done: progress(0.45 * done))
+    first = fit(kept, recipe, seed, lambda done: progress(0.45 * done))
     figures = {"on": which, **evaluate(first, held_out)}
     described = card.describe(first, Cohort(kept), Cohort(held_out))
-    model = fit(subjects, seed, lambda done: progress(0.45 + 0.55 * done))
+    model = fit(subjects, recipe, seed, lambda done: progress(0.45 + 0.55 * done))
     trained_on = {"source": source, "people": people, "cases": cases, "survey": bool(subjects[0].cycle)}
     reads = {"descriptors": card.descriptors(model), "predictors": card.predictors(model, everyone)}
     return replace(
@@ -45,17 +46,22 @@ def train(subjects: Sequence[Subject], source: str, seed: int, progress: Progres
     )
 
 
-def fit(subjects: Sequence[Subject], seed: int, progress: Progress) -> Model:
+def fit(subjects: Sequence[Subject], recipe: str, seed: int, progress: Progress) -> Model:
     cohort = Cohort(subjects)
     # Choosing descriptors needs complications to rank them by, which only NHANES has.
     fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis))}
     refitted = len(fitted) == len(Basis)
     graders = fitted if refitted else _shipped().graders
-    about = {"questionnaire": SCREENING.name, "recipe": RECIPE, "seed": seed, "severity_refitted": refitted}
+    about = {"questionnaire": SCREENING.name, "recipe": recipe, "seed": seed, "severity_refitted": refitted}
     typical = _typical(cohort.table)
     if (absent := np.isnan(typical[AGE])).any():  # nobody of that sex
         typical = {name: np.where(absent, usual, typical[name]) for name, usual in _shipped().typical.items()}
-    return Model(fit_risk(cohort, seed, progress), graders, typical, remember(cohort.subjects), about)
+    risk = fit_risk(cohort, recipe, seed, progress)
+    if isinstance(risk.core, RecipeCore):
+        about["method"] = risk.core.method
+        # With no typical value, an answer that selection dropped is never a reason.
+        typical |= {name: np.full(2, np.nan) for name in typical.keys() - {RANDOM, *risk.core.fields}}
+    return Model(risk, graders, typical, remember(cohort.keys), about)
 
 
 def _shipped() -> Model:
@@ -83,15 +89,8 @@ def split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[S
 
 
 def _typical(table: Table) -> dict[str, Floats]:
-    """By sex: the median of a measurement and the commonest choice."""
-
-    def usual(values: Floats, is_choice: bool) -> float:
-        values = values[~np.isnan(values)]
-        if not len(values):
-            return np.nan
-        return float(np.bincount(values.astype(int)).argmax() if is_choice else np.median(values))
-
+    """By sex."""
     return {
-        field.name: np.array([usual(table[field.name][table["sex"] == sex], bool(field.choices)) for sex in (0, 1)])
+        field.name: np.array([usual_value(table[field.name][table["sex"] == sex], field) for sex in (0, 1)])
         for field in MODEL_FIELDS
     }

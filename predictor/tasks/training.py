@@ -1,12 +1,16 @@
 """Runs the retraining that an administrator asked for."""
 
 import logging
+import time
 
 from django.conf import settings
 
 from predictor.actions import jobs, training
+from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.ml.downloads import DataError
 from predictor.models import TrainingRun
 
+REPORT_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
@@ -36,25 +40,32 @@ def reclaim() -> None:
 
 
 def _train(run: TrainingRun) -> None:
-    from predictor.ml import nhanes, nhanes_files
-    from predictor.ml.model import read_metadata
-    from predictor.ml.training import train
+    from predictor.ml import nhanes, nhanes_files, public_data, research_training
+    from predictor.ml import training as screening_training
+    from predictor.ml.model_file import read_metadata
 
     def report(stage: str, progress: float) -> None:
         if not jobs.update(run, stage=stage, progress=progress):
             raise LostClaim
 
-    cycles = list(nhanes_files.CYCLES)
+    def progress(done: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > REPORT_SECONDS:  # an epoch on a small file takes milliseconds
+            report("Training", 0.1 + 0.89 * done)
+            reported = time.monotonic()
+
+    questionnaire, folder, reported = QUESTIONNAIRES[run.questionnaire], settings.DATASETS, 0.0
     try:
-        files = nhanes_files.all_files()
-        nhanes_files.download(settings.DATASETS, files, lambda file: report(f"Downloading NHANES: {file.name}", 0))
-        report("Reading NHANES", 0.02)
-        subjects = nhanes.load(settings.DATASETS, cycles)
-        model = train(
-            subjects, nhanes_files.describe(cycles), run.seed, lambda done: report("Training", 0.1 + 0.89 * done)
-        )
-    except nhanes_files.DataError as error:
+        public_data.download(questionnaire, folder, lambda name: report(f"Downloading {name}", 0))
+        report("Reading the data", 0.02)
+        if questionnaire.research:
+            data = public_data.load(questionnaire, folder)
+            content = research_training.train(data, run.recipe, run.seed, progress).to_bytes()
+        else:
+            cycles = list(nhanes_files.CYCLES)
+            subjects, source = nhanes.load(folder, cycles), nhanes_files.describe(cycles)
+            content = screening_training.train(subjects, source, run.recipe, run.seed, progress).to_bytes()
+    except DataError as error:
         training.fail(run=run, error=str(error))
     else:
-        content = model.to_bytes()
         training.finish(run=run, content=content, metadata=read_metadata(content))

@@ -17,7 +17,7 @@ class Command(DataCommand):
         parser.add_argument("--model", type=Path, metavar="FILE", help="instead of the active model")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from predictor.ml.model import read_metadata
+        from predictor.ml.model_file import read_metadata
 
         metadata = read_metadata(self.load_model(options).to_bytes())
         styles = [Path(settings.STATICFILES_DIRS[0], name).read_text("utf-8") for name in ("site.css", "card.css")]

@@ -3,16 +3,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
 from predictor.management import figures
-from predictor.management.options import CANNOT_READ, DataCommand
+from predictor.management.options import DataCommand
 
 YEARS = "2013-2016"
 
 
 class Command(DataCommand):
-    help = "Measure a model on NHANES or on a labelled file, beside the ADA risk test."
+    help = "Measure a model on public data or on a labelled file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
@@ -21,15 +19,16 @@ class Command(DataCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from predictor.ml.evaluation import evaluate
-        from predictor.ml.nhanes_files import DataError
+        from predictor.ml import evaluation, research_training
+        from predictor.ml.model import Model
 
         model = self.load_model(options)
-        subjects, source = self.read_subjects(options, YEARS)
-        try:
-            measured = {"on": source, **evaluate(model, subjects)}
-        except DataError as error:
-            raise CommandError(str(error), returncode=CANNOT_READ) from error
+        if isinstance(model, Model):
+            subjects, source = self.read_subjects(options, YEARS)
+            measured = {"on": source, **evaluation.evaluate(model, subjects)}
+        else:
+            data = self.read_dataset(options, YEARS)
+            measured = {"on": (source := data.source), **research_training.evaluate(model, data)}
         seen, held_out = measured["share_trained_on"], model.about["held_out"]
         warning = f"This model was trained on {'these' if seen >= 0.9 else f'about {seen:.0%} of these'} rows, "
         warning += "so the figures flatter it."

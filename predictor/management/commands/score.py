@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from defusedcsv import csv
 
+from predictor.clinical.crossover import clinical_values, judge_measurements
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.findings import judge, urgency_despite_problems
 from predictor.clinical.outcome import COLUMNS, Outcome
+from predictor.clinical.questionnaires import trained_on
 from predictor.clinical.terms import Guideline
 from predictor.exchange.people import Person
 from predictor.management.options import DataCommand
 
 if TYPE_CHECKING:
-    from predictor.ml.model import Model
+    from predictor.ml.loading import AnyModel
 
 CHUNK, PART = 1000, 250
 
@@ -32,20 +35,23 @@ class Command(DataCommand):
         parser.add_argument("--limits", choices=[g.value for g in Guideline], default="ada", help="for prediabetes")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        given = self.load_model(options) if options["model"] else None
         people = self.read_people(options["file"], options)
-        model = self.load_model(options)
+        model, questionnaire = given or self.load_model(options), people.questionnaire
+        if questionnaire.research:
+            self.note(f"Research only. {trained_on(model.about)} p_diabetes is the chance of {questionnaire.predicts}.")
         writer = csv.writer(self.stdout, lineterminator="\n")
         remaining, done, refused = iter(people), 0, 0
         doubtful: list[str] = []
         # torch lets go of the interpreter while it runs, so explanations gain from threads.
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
-        rows_of = partial(_rows, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
+        rows_of = partial(_rows, questionnaire, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
         writer.writerow(["id", *COLUMNS, "problem"])
         while chunk := list(islice(remaining, CHUNK)):
             for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
                 writer.writerows(rows)
             done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-            doubtful += [person.id for person in chunk if person.checked.answers.doubtful]
+            doubtful += [person.id for person in chunk if clinical_values(questionnaire, person.checked.answers).doubtful]
             if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
                 self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
         if doubtful:
@@ -55,13 +61,16 @@ class Command(DataCommand):
             sys.exit(1)
 
 
-def _rows(people: list[Person], model: "Model", limits: Guideline, explain: bool) -> list[list[object]]:
-    cases = [(p.checked.answers, judge(p.checked.answers, limits)) for p in people if not p.checked.problems]
+def _rows(questionnaire: Questionnaire, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool) -> list[list[object]]:
+    clinical = partial(clinical_values, questionnaire)
+    by_the_rules = judge_measurements if questionnaire.research else judge
+    usable = [person.checked.answers for person in people if not person.checked.problems]
+    cases = [(answers, by_the_rules(clinical(answers), limits)) for answers in usable]
     outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
     rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:
-            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(person.checked.answers, limits)}
+            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(clinical(person.checked.answers), limits)}
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())

@@ -1,0 +1,63 @@
+"""The one model format: safetensors arrays with JSON metadata. Nothing in it is pickled."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from predictor.clinical.fields import Questionnaire
+from predictor.clinical.questionnaires import QUESTIONNAIRES
+
+from .parts.step import BY_NAME, Arrays
+
+FORMAT = 2
+OTHER_QUESTIONS = "It was trained on other questions than this version asks."
+
+
+class ModelError(Exception):
+    """A file is not a model that this version can use."""
+
+
+def signature(questionnaire: Questionnaire) -> dict[str, list[str]]:
+    """What a model was fitted to. A file whose fields or choices differ from the catalogue's is refused."""
+    return {field.name: list(field.choices) for field in questionnaire.inputs}
+
+
+def write(arrays: Arrays, about: dict[str, Any], inputs: list[str], steps: list[str], severity: list[Any]) -> bytes:
+    metadata = {
+        "format": FORMAT, "fields": signature(QUESTIONNAIRES[about["questionnaire"]]), "inputs": inputs,
+        "steps": steps, "about": about, "severity": severity,
+    }  # fmt: skip
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return safetensors.numpy.save(contiguous, {"diabetesapp": json.dumps(metadata, allow_nan=False)})
+
+
+def read_metadata(content: bytes) -> dict[str, Any]:
+    # safetensors reads metadata only from a path. Its header is a length and then JSON.
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    return dict(json.loads(header["__metadata__"]["diabetesapp"]))
+
+
+@contextmanager
+def opened(content: bytes) -> Iterator[tuple[Arrays, dict[str, Any]]]:
+    """Its arrays and metadata. Whatever goes wrong while a model is built from them becomes a `ModelError`."""
+    try:
+        arrays, metadata = safetensors.numpy.load(content), read_metadata(content)
+        if metadata["format"] != FORMAT:
+            raise ModelError(f"It has format {metadata['format']}, and this version reads format {FORMAT}.")
+        if metadata["fields"] != signature(QUESTIONNAIRES[metadata["about"]["questionnaire"]]):
+            raise ModelError(OTHER_QUESTIONS)
+        if not all(np.isfinite(a).all() for name, a in arrays.items() if not name.startswith("typical.")):
+            raise ValueError("a weight is not finite")
+        yield arrays, metadata
+    except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
+        raise ModelError("It is damaged, or is not a diabetesapp model.") from error
+
+
+def check_steps(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in BY_NAME]:
+        raise ModelError(f"It has a step that this version lacks: {unknown[0]}.")

@@ -1,0 +1,106 @@
+"""Steps that keep some columns and drop the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy.special import log_softmax
+
+from predictor.ml.loop import Progress
+from predictor.ml.table import Flags, Floats
+
+from .scaling import spread
+from .step import Arrays, Rows, Step, Transform
+from .swarms import SEARCHES, search
+
+BENDS = (0.15, 0.5, 0.85)  # quantiles
+SIZE_WEIGHT = 0.01  # the usual trade between a subset's error and its size
+SHUFFLES, MOST_SHUFFLED = 10, 20_000
+
+
+class Selection(Step):
+    @staticmethod
+    def apply(arrays: Arrays, x: Floats) -> Floats:
+        return x[:, arrays["kept"]]
+
+    @staticmethod
+    def names_after(arrays: Arrays, names: list[str]) -> list[str]:
+        return [names[column] for column in arrays["kept"]]
+
+
+@dataclass(frozen=True)
+class SwarmSelection(Selection):
+    name, title = "swarm_selection", "Feature selection by a swarm search"
+
+    method: str = "RSFS-MPA"
+    agents: int = 30
+    rounds: int = 100
+
+    def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
+        kept, record = search(SEARCHES[self.method], fitness_on(rows), rows.x.shape[1], self.agents, self.rounds, seed)
+        return {"kept": np.flatnonzero(kept), "fitness": record}
+
+    def hurried(self) -> Self:
+        return replace(self, rounds=9)
+
+
+def fitness_on(rows: Rows) -> Callable[[Flags], float]:
+    """A subset's generalised cross-validation error, as a share of the error with no columns, plus a little for size.
+
+    The model is least squares on bent lines. Its sums are taken once, so a subset costs the same at any number of rows.
+    """
+    bent = [rows.x, *(np.maximum(rows.x - bend, 0) for bend in np.quantile(rows.x, BENDS, axis=0))]
+    terms, owner = np.hstack(bent), np.tile(np.arange(rows.x.shape[1]), len(bent))
+    terms = (terms - terms.mean(axis=0)) / spread(terms)
+    # A yes-or-no column has nothing to bend.
+    useful = np.concatenate([np.full(rows.x.shape[1], True), *[[len(np.unique(c)) > 2 for c in rows.x.T]] * len(BENDS)])
+    targets = np.eye(rows.classes)[rows.y]
+    targets -= targets.mean(axis=0)
+    products, moments, total = terms.T @ terms + 0.1 * np.eye(len(owner)), terms.T @ targets, (targets**2).sum()
+
+    @cache
+    def of_bytes(subset: bytes) -> float:
+        kept = np.frombuffer(subset, dtype=bool)
+        used = np.flatnonzero(kept[owner] & useful)
+        if not 0 < len(used) < len(rows):
+            return 1e6
+        explained = (moments[used] * np.linalg.solve(products[np.ix_(used, used)], moments[used])).sum()
+        error = (1 - explained / total) / (1 - len(used) / len(rows)) ** 2
+        return float((1 - SIZE_WEIGHT) * error + SIZE_WEIGHT * kept.mean())
+
+    return lambda subset: of_bytes(subset.tobytes())
+
+
+@dataclass(frozen=True)
+class RecursiveElimination(Selection):
+    """Trains `ranker`, drops the column that it would miss least, and repeats. Wide data loses a third at a time."""
+
+    name, title = "recursive_elimination", "Recursive feature elimination"
+
+    ranker: Step
+    down_to: int
+
+    def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
+        kept, random = np.arange(rows.x.shape[1]), np.random.default_rng(seed)
+        while len(kept) > self.down_to:
+            narrowed = replace(rows, x=rows.x[:, kept])
+            done = 1 - len(kept) / rows.x.shape[1]
+            ranker = self.ranker.load(self.ranker.fit(narrowed, seed, lambda _, done=done: progress(done)))  # type: ignore[misc]
+            losses = _losses_when_shuffled(ranker, narrowed, random)
+            kept = np.sort(kept[losses.argsort()[1 if len(kept) <= 2 * self.down_to else len(kept) // 3 :]])
+        return {"kept": kept}
+
+    def hurried(self) -> Self:
+        return replace(self, ranker=self.ranker.hurried())
+
+
+def _losses_when_shuffled(logits: Transform, rows: Rows, random: np.random.Generator) -> Floats:
+    """Permutation importance: the log loss with each column shuffled in turn."""
+    some = rows[random.permutation(np.tile(np.arange(len(rows)), SHUFFLES))[:MOST_SHUFFLED]]
+    strangers, losses = random.permutation(some.x), []
+    for shuffled in np.eye(rows.x.shape[1], dtype=bool):
+        chances = log_softmax(logits(np.where(shuffled, strangers, some.x)), axis=1)
+        losses.append(-chances[np.arange(len(some)), some.y].mean())
+    return np.array(losses)
