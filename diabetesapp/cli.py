@@ -15,13 +15,14 @@ Usage: ./run [COMMAND], or diabetesapp [COMMAND]
   score FILE        Score a CSV or Excel file of people
   train, evaluate   Train a model, or measure one
   card              Print a model's card as an HTML page
+  reproduce         Run the four papers' experiments and write a report
   datasets          Download the public training data
   token USERNAME    Print a new API token
   test              Run the tests
 
 Add --help to a command for its options. Django's own commands work too."""
 
-LEAVE_NO_TRACE = {"score", "evaluate", "card", "train", "datasets"}
+LEAVE_NO_TRACE = {"score", "evaluate", "card", "train", "datasets", "reproduce"}
 
 
 def main() -> None:

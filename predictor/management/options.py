@@ -141,6 +141,11 @@ class DataCommand(Base):
         return model
 
 
+def styles(*names: str) -> list[str]:
+    """Stylesheets, for a page that needs no other file."""
+    return [Path(settings.STATICFILES_DIRS[0], name).read_text("utf-8") for name in names]
+
+
 def _in_use(questionnaire: str) -> bytes:
     shipped = installed.shipped(questionnaire).read_bytes()
     if not database.has_table(TrainedModel._meta.db_table):

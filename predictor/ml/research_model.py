@@ -60,14 +60,14 @@ class ResearchModel:
         if self.clusters:
             rows = np.flatnonzero(self.flags(chances))
             grades.update(zip(rows.tolist(), self.clusters.grade(self.descriptors(take(table, rows))), strict=True))
-        explanations = self.explain(table) if explain else [None] * size(table)
+        explanations = dict(enumerate(self.explain(table) if explain else ()))
         gates = list(self.classifier.gates(table)) if explain else [{}] * size(table)
         return [
-            Prediction(diabetes, next(iter(more), None), grades.get(row), explanations[row], gates=gates[row])
+            Prediction(diabetes, next(iter(more), None), grades.get(row), explanations.get(row), gates=gates[row])
             for row, (_, diabetes, *more) in enumerate(chances.round(5).tolist())
         ]
 
-    def explain(self, table: Table, output: int = 0) -> Sequence[Explanation | None]:
+    def explain(self, table: Table, output: int = 0) -> list[Explanation]:
         from .explain import explain  # lime brings in scikit-learn, which plain scoring need not wait for
 
         return list(explain(self, table, self.typical, questionnaire=self.questionnaire, output=output))

@@ -63,6 +63,11 @@ def estimate(values: list[float], places: int = 0) -> str:
 
 
 @register.filter
+def parts(text: str) -> list[str]:
+    return text.split(", ")
+
+
+@register.filter
 def dialable(phone: str) -> str:
     return "".join(digit if digit == "+" else str(int(digit)) for digit in re.findall(r"[\d+]", phone))
 

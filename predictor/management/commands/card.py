@@ -2,10 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.template.loader import render_to_string
 
-from predictor.management.options import DataCommand
+from predictor.management.options import DataCommand, styles
 from predictor.views.model_card import contents
 
 
@@ -20,5 +19,5 @@ class Command(DataCommand):
         from predictor.ml.model_file import read_metadata
 
         metadata = read_metadata(self.load_model(options).to_bytes())
-        styles = [Path(settings.STATICFILES_DIRS[0], name).read_text("utf-8") for name in ("site.css", "card.css")]
-        self.stdout.write(render_to_string("card/standalone.html", contents(metadata) | {"styles": styles}))
+        context = contents(metadata) | {"styles": styles("site.css", "card.css")}
+        self.stdout.write(render_to_string("card/standalone.html", context))

@@ -34,7 +34,7 @@ class Learner(Step):
     decay: float = 0.0
     clip: float | None = 1.0
     one_cycle: bool = False
-    patience: int = 20  # epochs with no new best, after which it stops
+    patience: int | None = 20  # epochs with no new best, after which it stops. None keeps the very last
     most_rows: int = 200_000  # over all epochs, so that large data gets fewer of them
 
     def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
@@ -50,10 +50,10 @@ class Learner(Step):
         best, weights = 0, {}
         for done, network in self._train(learn, offset, epochs, seed):
             history.append((*_measure(network, offset, watched), *_measure(network, offset, check)))
-            if not best or history[-1][2] < history[best - 1][2]:
+            if not (best and self.patience) or history[-1][2] < history[best - 1][2]:
                 best, weights = done, deepcopy(network.state_dict())
             progress(done / epochs)
-            if done - best >= self.patience:
+            if done - best == self.patience:
                 break
         if len(rows) < FEW_ROWS:
             *_, (_, network) = self._train(rows, offset, best, seed)
@@ -75,7 +75,7 @@ class Learner(Step):
         return ((done, network) for done in loop.train([group], plan, next_epoch, np.random.default_rng(seed)))
 
     def hurried(self) -> Self:
-        return replace(self, epochs=min(self.epochs, 4), most_rows=8_000)
+        return replace(self, epochs=min(self.epochs, 10), most_rows=8_000)
 
     @classmethod
     def restore(cls, arrays: Arrays) -> tuple[nn.Module, Callable[[Floats], Tensor]]:
