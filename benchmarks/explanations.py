@@ -6,10 +6,11 @@ import numpy as np
 from lime.lime_tabular import LimeTabularExplainer
 
 from predictor.ml.evaluation import HIDDEN_FROM
-from predictor.ml.explain import FACTOR_OF, explain
+from predictor.ml.explain import explain
 from predictor.ml.table import MODEL_FIELDS, size, take, without
 
 PEOPLE, FRESH = 500, 1000
+FACTOR_OF = {field.name: field.factor for field in MODEL_FIELDS if field.factor}
 
 
 class Stock:

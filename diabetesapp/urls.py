@@ -4,7 +4,17 @@ from allauth.account import views as account
 from django.urls import path
 
 from predictor.api import assessments as api
-from predictor.views import administration, first_run, model_card, patient_form, patient_result, record, worklist
+from predictor.api import training as training_api
+from predictor.views import (
+    administration,
+    first_run,
+    model_card,
+    patient_form,
+    patient_result,
+    record,
+    training,
+    worklist,
+)
 
 urlpatterns = [
     # Patients
@@ -16,6 +26,7 @@ urlpatterns = [
     path("", worklist.worklist, name="worklist"),
     path("patients/<uuid:patient_id>/", record.patient, name="patient"),
     path("patients/<uuid:patient_id>/add/", record.add_results, name="add_results"),
+    path("patients/<uuid:patient_id>/research/<slug:questionnaire>/", record.add_research, name="add_research"),
     path("assessments/<uuid:assessment_id>/", record.assessment, name="assessment"),
     path("assessments/<uuid:assessment_id>/acknowledge/", record.acknowledge, name="acknowledge"),
     path("assessments/<uuid:assessment_id>/in-error/", record.mark_in_error, name="mark_in_error"),
@@ -25,8 +36,9 @@ urlpatterns = [
     path("models/<uuid:model_id>/card/", model_card.one, name="model_card"),
     # Administrators
     path("setup/<str:token>/", first_run.setup, name="setup"),
-    path("models/", administration.models, name="models"),
-    path("models/retrain/", administration.retrain, name="retrain"),
+    path("models/", training.models, name="models"),
+    path("models/retrain/", training.retrain, name="retrain"),
+    path("models/<uuid:model_id>/activate/", training.activate, name="activate"),
     path("clinics/", administration.clinics, name="clinics"),
     path("clinics/add/", administration.add_clinic, name="add_clinic"),
     path("clinics/<uuid:clinic_id>/", administration.change_clinic, name="change_clinic"),
@@ -40,4 +52,8 @@ urlpatterns = [
     path("api/v1/assessments/", api.Assessments.as_view(), name="api_assessments"),
     path("api/v1/assessments/<uuid:assessment_id>/", api.OneAssessment.as_view(), name="api_assessment"),
     path("api/v1/assessments/<uuid:assessment_id>/chart.svg", api.Chart.as_view(), name="api_chart"),
+    path("api/v1/training-runs/", training_api.Runs.as_view(), name="api_runs"),
+    path("api/v1/training-runs/<uuid:run_id>/", training_api.OneRun.as_view(), name="api_run"),
+    path("api/v1/models/", training_api.Models.as_view(), name="api_models"),
+    path("api/v1/models/<uuid:model_id>/activate/", training_api.Activate.as_view(), name="api_activate"),
 ]

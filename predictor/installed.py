@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+MODEL_FORMAT = 2
 HERE = Path(__file__).parent
 RECIPES = sorted(path.stem.replace("_", "-") for path in (HERE / "ml" / "recipes").glob("[!_]*.py"))
 # What `train` uses unless it is told otherwise, and so what ships.

@@ -7,9 +7,13 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone, translation
 
 from diabetesapp.celery import SCORING, nudge
+from predictor.clinical import crossover
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, SCREENING
+from predictor.clinical.fields import Questionnaire
+from predictor.clinical.history import History, Review
 from predictor.clinical.outcome import Outcome
+from predictor.clinical.terms import Urgency
 from predictor.models import Assessment, Patient, Result, User
 
 from . import links, patients
@@ -39,6 +43,7 @@ def submit(
     patient: Patient,
     answers: Answers,
     request: Request,
+    questionnaire: Questionnaire = SCREENING,
     measured_on: date | None = None,
     at: datetime | None = None,
 ) -> Assessment:
@@ -47,33 +52,70 @@ def submit(
     `at` backdates the whole assessment, which the demo's history needs.
     """
     try:
-        return _store(patient, answers, request, measured_on, at)
+        with transaction.atomic():
+            is_new = patient._state.adding
+            patient = patient if is_new else patients.lock(patient.pk)
+            history = patient.history(at or timezone.now())
+            if is_new:
+                patient.created_at = history.now
+                patient.save()
+            entered = _dated(questionnaire, answers, measured_on, history.now)
+            if questionnaire.research:
+                assessment = _add_research(patient, history, questionnaire, entered, request)
+            else:
+                assessment = _add_screening(patient, history, entered, request)
+            patients.refresh(patient)
+            transaction.on_commit(partial(nudge, SCORING))
+            return assessment
     except IntegrityError:
         if repeat := request.already_stored():
             return repeat
         raise
 
 
-@transaction.atomic
-def _store(patient: Patient, answers: Answers, request: Request, day: date | None, at: datetime | None) -> Assessment:
-    is_new = patient._state.adding
-    patient = patient if is_new else patients.lock(patient.pk)
-    now = patient.clinic.local(at or timezone.now())
-    history = patient.history(now)
-    if is_new:
-        patient.created_at = now
-        patient.save()
+def _dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now: datetime) -> Answers:
+    """The date is that of the measurements. Answers, such as being very unwell, are given now."""
     # The hour of an earlier day is not known. Taking its last lets yesterday's reading still count.
     measured = datetime.combine(day, time.max, now.tzinfo) if day and day < now.date() else now
-    # The date is that of the measurements. Answers, such as being very unwell, are given now.
-    entered = Answers(
-        {name: replace(value, at=measured if value.unit and name != AGE else now) for name, value in answers.items()}
-    )
+    return Answers({
+        name: replace(value, at=measured if value.unit and questionnaire.by_name[name].clinical_name != AGE else now)
+        for name, value in answers.items()
+    })  # fmt: skip
+
+
+def _add_screening(patient: Patient, history: History, entered: Answers, request: Request) -> Assessment:
     review = history.review(entered, patient.clinic.limits)
+    assessment = _add(patient, SCREENING, entered, review, request, history.now)
+    if request.source == Assessment.Source.PHONE:
+        links.create(assessment=assessment, by=None, browser_key=request.key)
+    return assessment
+
+
+def _add_research(
+    patient: Patient, history: History, questionnaire: Questionnaire, entered: Answers, request: Request
+) -> Assessment:
+    """It stays out of the clinical record. Measurements that call for care also make an ordinary assessment."""
+    values, limits, copy = crossover.clinical_values(questionnaire, entered), patient.clinic.limits, None
+    if worrying := crossover.for_the_record(values, history, limits):
+        copying = Request(Assessment.Source.RESEARCH, request.stored_key, request.by)
+        copy = _add_screening(patient, history, worrying, copying)
+    findings = crossover.judge_measurements(History([values], history.now).held(), limits, history.held())
+    return _add(patient, questionnaire, entered, Review(entered, findings, Urgency.NONE), request, history.now, copy)
+
+
+def _add(
+    patient: Patient,
+    questionnaire: Questionnaire,
+    entered: Answers,
+    review: Review,
+    request: Request,
+    now: datetime,
+    copied_to: Assessment | None = None,
+) -> Assessment:
     assessment = patient.assessments.create(
         number=patient.assessments.count() + 1,
         created_at=now,
-        questionnaire=SCREENING.name,
+        questionnaire=questionnaire.name,
         source=request.source,
         created_by=request.by,
         language=translation.get_language(),
@@ -83,23 +125,27 @@ def _store(patient: Patient, answers: Answers, request: Request, day: date | Non
         alert_rank=review.alert.rank,
         request_key=request.stored_key,
         request_digest=request.digest,
+        copied_to=copied_to,
     )
     Result.objects.create(assessment=assessment, numbers=Outcome(review.findings).to_json())
-    if request.source == Assessment.Source.PHONE:
-        links.create(assessment=assessment, by=None, browser_key=request.key)
-    patients.refresh(patient)
     audit(request.by, "submitted an assessment", assessment)
-    transaction.on_commit(partial(nudge, SCORING))
     return assessment
 
 
 @transaction.atomic
 def mark_in_error(*, assessment: Assessment, by: User) -> bool:
-    """Only the latest can be marked, because later ones have inherited from the others."""
+    """Of the clinical record only the latest can be marked, because later ones have inherited from the others.
+
+    A research form takes with it what it put on the record, where that is the latest.
+    """
     patient = patients.lock(assessment.patient_id)
-    if patient.standing().last() != assessment:
+    if assessment.copied_to:
+        mark_in_error(assessment=assessment.copied_to, by=by)
+    if not assessment.form.research and patient.standing().last() != assessment:
         return False
-    patient.assessments.filter(pk=assessment.pk).update(in_error_at=timezone.now(), in_error_by=by)
-    patients.refresh(patient)
-    audit(by, "marked an assessment as entered in error", assessment)
+    if patient.assessments.filter(pk=assessment.pk, in_error_at=None).update(
+        in_error_at=timezone.now(), in_error_by=by
+    ):
+        patients.refresh(patient)
+        audit(by, "marked an assessment as entered in error", assessment)
     return True

@@ -7,7 +7,7 @@ from predictor.clinical.follow_up import Step, next_step
 from predictor.clinical.outcome import Outcome, Prediction
 from predictor.clinical.terms import Path, Urgency
 from predictor.models import Assessment, Patient, User
-from predictor.models.patients import fold
+from predictor.models.patients import RESEARCH_ONLY, fold
 
 from .audit import audit
 
@@ -29,7 +29,8 @@ def refresh(patient: Patient) -> None:
     else:
         patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0
         patient.p_diabetes = patient.assessed_at = None
-        patient.top_rule = patient.path = patient.glycaemia = patient.scoring = ""
+        patient.top_rule = patient.glycaemia = patient.scoring = ""
+        patient.path = RESEARCH_ONLY if patient.research().filter(in_error_at=None).exists() else ""
         patient.severity = patient.severity_basis = ""
     patient.save()
 

@@ -6,21 +6,35 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from diabetesapp.celery import TRAINING, nudge
-from predictor.clinical.catalogue import SCREENING
+from predictor.installed import USUAL_RECIPE
 from predictor.models import Status, TrainedModel, TrainingRun, User
 
 from . import jobs
 from .audit import audit
 
 
-def start(*, by: User) -> None:
-    """While a run is open, asking again starts nothing."""
+def start(*, questionnaire: str, recipe: str, by: User) -> TrainingRun:
+    """While a questionnaire has an open run, asking again starts nothing and gives that run."""
     with suppress(IntegrityError), transaction.atomic():
-        # The shipped model has seed 0, and the same seed on the same data would only repeat it.
-        seed = TrainingRun.objects.count() + 1
-        run = TrainingRun.objects.create(questionnaire=SCREENING.name, recipe="cgru", seed=seed, requested_by=by)
+        # The shipped models have seed 0, and the same seed on the same data would only repeat them.
+        seed, recipe = TrainingRun.objects.count() + 1, recipe or USUAL_RECIPE[questionnaire]
+        run = TrainingRun.objects.create(questionnaire=questionnaire, recipe=recipe, seed=seed, requested_by=by)
         audit(by, "started a training run", run)
         transaction.on_commit(partial(nudge, TRAINING))
+    return TrainingRun.objects.filter(questionnaire=questionnaire).latest("created_at")
+
+
+@transaction.atomic
+def activate(*, model: TrainedModel, by: User) -> bool:
+    """Every worker uses it from its next batch, and no stored result changes. False if this version cannot run it."""
+    if not model.runs:
+        return False
+    rivals = TrainedModel.objects.filter(questionnaire=model.questionnaire)
+    list(rivals.select_for_update().order_by("pk").values_list("pk"))  # two administrators take turns
+    rivals.filter(active=True).update(active=False)
+    model.active = bool(rivals.filter(pk=model.pk).update(active=True))
+    audit(by, "activated a model", model)
+    return True
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.crossover import clinical_values
 from predictor.clinical.factors import describe
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.reading import is_blank
@@ -75,7 +76,9 @@ class Submission(serializers.Serializer):
         # Judged here too, so that a mistake elsewhere in the request cannot hide an emergency.
         patient = self.initial_data.get("patient")
         born = {DATE_OF_BIRTH: str(patient.get(DATE_OF_BIRTH) or "")} if isinstance(patient, Mapping) else {}
-        self.known = validate(born | typed, today=timezone.now().date()).answers
+        questionnaire = QUESTIONNAIRES.get(str(self.initial_data.get("questionnaire")), SCREENING)
+        valid = validate(born | typed, today=timezone.now().date(), questionnaire=questionnaire).answers
+        self.known = clinical_values(questionnaire, valid)
         return typed
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -86,8 +89,10 @@ class Submission(serializers.Serializer):
                 raise serializers.ValidationError({"answers": {DATE_OF_BIRTH: ["It differs from the patient's."]}})
             typed[DATE_OF_BIRTH] = patient.date_of_birth.isoformat()
         held = patient.history(patient.clinic.now()).held()
-        checked = validate(typed, today=patient.clinic.today(), held=held)
-        self.known = Answers({**held, **checked.answers})
+        questionnaire = QUESTIONNAIRES[attrs["questionnaire"]]
+        inherited = None if questionnaire.research else held
+        checked = validate(typed, today=patient.clinic.today(), held=inherited, questionnaire=questionnaire)
+        self.known = Answers({**held, **clinical_values(questionnaire, checked.answers)})
         if checked.problems:
             errors: dict[str, list[str]] = {}
             for problem in checked.problems:
@@ -95,7 +100,7 @@ class Submission(serializers.Serializer):
             raise serializers.ValidationError({"answers": errors})
         if patient._state.adding and not is_blank(born):
             patient.date_of_birth = serializers.DateField().to_internal_value(born)
-        return {"patient": patient, "answers": checked.answers}
+        return {"patient": patient, "answers": checked.answers, "questionnaire": questionnaire}
 
     def _patient(self, given: UUID | dict[str, Any], clinic_id: UUID | None) -> Patient:
         clinics = self.user.clinics.filter(pk=clinic_id) if clinic_id else self.user.clinics.all()
@@ -115,15 +120,17 @@ class Submission(serializers.Serializer):
 def represent(assessment: Assessment) -> dict[str, Any]:
     result = assessment.result
     outcome = result.outcome
-    shown = {
+    shown: dict[str, Any] = {
         "id": assessment.pk,
         "patient": assessment.patient_id,
         "clinic": assessment.patient.clinic_id,
         "questionnaire": assessment.questionnaire,
+        "research": assessment.form.research,
+        "copied_to": assessment.copied_to_id,
         "created_at": assessment.created_at.astimezone(UTC),
         "entered_in_error": assessment.in_error_at is not None,
         "status": Status.QUEUED if result.is_open else result.status,
-        "urgency": None if outcome.undecided else outcome.urgency,
+        "urgency": outcome.stated_urgency,
         "model": result.model_id,
         "result": None,
     }
@@ -135,7 +142,7 @@ def represent(assessment: Assessment) -> dict[str, Any]:
             "factors": [
                 {
                     "factor": e.factor,
-                    "label": describe(e.factor, assessment.answers),
+                    "label": describe(e.factor, assessment.answers, questionnaire=assessment.form),
                     "weight": e.weight,
                     "share": e.share,
                 }
@@ -150,5 +157,8 @@ def represent(assessment: Assessment) -> dict[str, Any]:
             "explanation": explained,
             "severity_from": list(grade.fields) if grade else [],
             "comparisons": [asdict(comparison) for comparison in outcome.prediction.comparisons],
+            "gates": outcome.prediction.gates,
         }
+        if assessment.form.research and result.model:
+            shown["result"] |= {"chance_of": assessment.form.predicts, "trained_on": result.model.trained_on}
     return shown

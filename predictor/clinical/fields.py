@@ -117,6 +117,11 @@ class Questionnaire:
         return [field for field in self.fields if field.factor or field.name == "sex"]
 
     @cached_property
+    def signature(self) -> dict[str, list[str]]:
+        """What a model is fitted to. A model file whose fields or choices differ is refused."""
+        return {field.name: list(field.choices) for field in self.inputs}
+
+    @cached_property
     def by_name(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}
 

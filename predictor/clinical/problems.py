@@ -8,7 +8,7 @@ from .text import Translate, _
 MESSAGES = {
     "required": _("This answer is needed."),
     "too_few": _("Only %(given)s of the %(asked)s questions are answered, and the model needs %(needed)s."),
-    "not_an_adult": _("%(value)s is too young. This questionnaire is for adults."),
+    "not_an_adult": _("This questionnaire is for adults."),
     "unknown_field": _("There is no such field."),
     "not_a_number": _("“%(value)s” is not a number. Use digits, like 72 or 72.5."),
     "ambiguous_number": _("“%(value)s” could be %(small)s or %(large)s. Type the one that you mean."),

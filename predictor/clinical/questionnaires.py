@@ -28,7 +28,9 @@ def like(clinical: str, name: str, **changes: Any) -> Field:
     return replace(CLINICAL[clinical], stem=name, factor=name, bare=True, stands_for=clinical, **changes)
 
 
-def molar(name: str, label: str, possible: tuple[float, float], per_mg_dl: float, unit: str = "mmol", **more: Any) -> Field:
+def molar(
+    name: str, label: str, possible: tuple[float, float], per_mg_dl: float, unit: str = "mmol", **more: Any
+) -> Field:
     first = Unit(f"{unit}_l", {"mmol": "mmol/L", "umol": "µmol/L"}[unit])
     return number(name, label, Topic.LABS, possible, first, Unit("mg_dl", "mg/dL", per_mg_dl), **more)
 
@@ -160,5 +162,9 @@ QUESTIONNAIRES = {SCREENING.name: SCREENING} | RESEARCH
 def trained_on(about: dict[str, Any]) -> str:
     """Whom a research model learned from, as a sentence."""
     data = about["trained_on"]
-    who = f"{RESEARCH[about['questionnaire']].population} ({data['source']})" if data["public"] else f"people in the file {data['source']}"
+    who = (
+        f"{RESEARCH[about['questionnaire']].population} ({data['source']})"
+        if data["public"]
+        else f"people in the file {data['source']}"
+    )
     return f"It was trained on {data['people']:,} {who}."

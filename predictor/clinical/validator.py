@@ -42,11 +42,17 @@ def validate(
     checked, fields = Checked(), questionnaire.by_name
     _read_columns(questionnaire, typed, decimal_mark, checked)
     answers, name_of = checked.answers, partial(_field_name, questionnaire)
-    if AGE in fields and not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
+    if not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
         _work_out_age(born.strip(), today, checked)
+    if questionnaire.research and answers.child:
+        checked.problems.append(Problem(DATE_OF_BIRTH, "not_an_adult"))
+    if AGE not in fields:
+        answers.pop(AGE, None)
     if "finger_prick" in answers and answers.pop("finger_prick").typed == "yes":
         # It describes these tests and no later ones, so it travels on the values themselves.
-        answers.update({n: replace(v, finger_prick=True) for n, v in answers.items() if fields[n].clinical_name in TESTS})
+        answers.update(
+            {n: replace(v, finger_prick=True) for n, v in answers.items() if fields[n].clinical_name in TESTS}
+        )
 
     whole = Answers({**held, **answers}) if held else answers
     if HBA1C in answers and whole.yes("hba1c_unreliable"):
@@ -145,11 +151,9 @@ def _work_out_age(text: str, today: date, checked: Checked) -> None:
 
 
 def _too_little(questionnaire: Questionnaire, answers: Answers) -> Iterator[Problem]:
-    """A research model fills in blanks, but was made for adults who answered nearly everything."""
+    """A research model fills in blanks, but was made for people who answered nearly everything."""
     asked, given = len(questionnaire.inputs), sum(field.name in answers for field in questionnaire.inputs)
-    if answers.child:  # by a date of birth
-        yield _about(answers, FIELDS[AGE], "not_an_adult")
-    elif 2 * given < asked:
+    if 2 * given < asked:
         yield Problem(WHOLE_FORM, "too_few", {"given": given, "asked": asked, "needed": (asked + 1) // 2})
 
 

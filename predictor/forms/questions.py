@@ -5,8 +5,9 @@ from datetime import date
 
 from django.utils.translation import gettext
 
-from predictor.clinical.answers import Answers
-from predictor.clinical.fields import Field, Unit
+from predictor.clinical.answers import Answers, Value
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.fields import Field, Questionnaire, Unit
 from predictor.clinical.problems import Problem
 from predictor.clinical.validator import Checked, validate
 from predictor.models import Clinic
@@ -49,19 +50,38 @@ class Question:
         return self.last.display(self.field, gettext) if self.last else ""
 
 
-def check(questions: Iterable[Question], *, today: date, born: date | None, held: Answers | None = None) -> Checked:
+def as_inputs(field: Field, value: Value) -> dict[str, str]:
+    """What a question's boxes would hold if someone had typed this value."""
+    if field.choices:
+        return {field.stem: value.typed}
+    unit, text, second = field.unit(value.unit), value.typed, ""
+    if unit.parts:
+        text, _, second, _ = text.split()
+    elif not unit.on_forms:
+        unit, text = field.units[0], f"{value.standard:.1f}"
+    return {field.stem: text, f"{field.stem}_part": second, f"{field.stem}_unit": unit.suffix}
+
+
+def check(
+    questions: Iterable[Question],
+    *,
+    today: date,
+    born: date | None,
+    held: Answers | None = None,
+    questionnaire: Questionnaire = SCREENING,
+) -> Checked:
     """Validate, and put each problem and unanswered query beside its question."""
     by_column = {question.column: question for question in questions}
     typed = {column: question.typed for column, question in by_column.items()}
     typed |= {"date_of_birth": born.isoformat()} if born else {}
     by_column |= {question.field.name: question for question in by_column.values()}
 
-    checked = validate(typed, today=today, held=held)
+    checked = validate(typed, today=today, held=held, questionnaire=questionnaire)
     queries = {query.column: query for query in checked.queries if query.column in by_column}
     for column, query in queries.items():
         by_column[column].query = _fingerprint(query)
     if confirmed := [column for column in queries if by_column[column].sure == by_column[column].query]:
-        checked = validate(typed, today=today, held=held, confirmed=confirmed)
+        checked = validate(typed, today=today, held=held, confirmed=confirmed, questionnaire=questionnaire)
     for problem in (*checked.queries, *checked.problems):
         if problem.column in by_column:
             by_column[problem.column].error = problem.message(gettext)

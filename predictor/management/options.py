@@ -98,7 +98,9 @@ class DataCommand(Base):
 
         questionnaire = self.questionnaire(options)
         if options["years"] and questionnaire in public_data.FILES:
-            raise CommandError(f"--years is for NHANES, and {questionnaire.name} has other data.", returncode=CANNOT_READ)
+            raise CommandError(
+                f"--years is for NHANES, and {questionnaire.name} has other data.", returncode=CANNOT_READ
+            )
         if not (path := options["data"]):
             cycles = nhanes_files.cycles_in(options["years"] or usual_years)
             return public_data.load(questionnaire, settings.DATASETS, cycles)

@@ -15,9 +15,9 @@ from predictor.clinical.reading import as_code, is_blank
 from predictor.clinical.terms import Diagnosis
 from predictor.exchange.people import PeopleFile, Person
 
+from .downloads import DataError
 from .features import matrix
 from .folds import same_person
-from .downloads import DataError
 from .parts.step import Rows
 from .table import Table, tabulate, take
 
@@ -54,7 +54,9 @@ class Dataset:
         return Rows(matrix(self.questionnaire, self.table), self.labels, self.groups, self.classes)
 
     @classmethod
-    def of(cls, questionnaire: Questionnaire, source: str, table: Table, labels: np.ndarray, ids: Sequence[str] = ()) -> Self:
+    def of(
+        cls, questionnaire: Questionnaire, source: str, table: Table, labels: np.ndarray, ids: Sequence[str] = ()
+    ) -> Self:
         return cls(questionnaire, source, table, labels, same_person(matrix(questionnaire, table), ids))
 
 
@@ -63,7 +65,9 @@ def read(file: PeopleFile, source: str) -> tuple[Dataset, list[Person]]:
     questionnaire = file.questionnaire
     by_test = HBA1C in questionnaire.by_name  # it is no input there, and part of the label
     if not file.labels and not by_test:
-        raise DataError(f"{source} has no column for the label: {' or '.join(one.column for one in questionnaire.labels)}.")
+        raise DataError(
+            f"{source} has no column for the label: {' or '.join(one.column for one in questionnaire.labels)}."
+        )
     labelled = [(person, _label(file, person, by_test)) for person in file]
     usable = [(person, label) for person, label in labelled if not person.checked.problems]
     refused = [person for person, _ in labelled if person.checked.problems]
@@ -85,7 +89,9 @@ def _label(file: PeopleFile, person: Person, by_test: bool) -> Diagnosis | None:
         if (code := as_code(text)) in label.values:
             found.append(label.values[code])
         elif not is_blank(text):
-            problems.append(Problem(label.column, "not_a_choice", {"value": text[:40], "choices": ", ".join(label.values)}))
+            problems.append(
+                Problem(label.column, "not_a_choice", {"value": text[:40], "choices": ", ".join(label.values)})
+            )
     if by_test and (test := person.checked.answers.usable(HBA1C)):
         found.append(Diagnosis(test.reaches(DIABETES[HBA1C])))
     if not found and not problems:

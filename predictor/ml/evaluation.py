@@ -10,9 +10,9 @@ from predictor.clinical.terms import Basis
 
 from .clustering import gradable
 from .cohort import Cohort, Subject
+from .downloads import DataError
 from .measures import Estimate, Scored, auc, calibration_slope, mixed, observed_over_expected
 from .model import Model
-from .downloads import DataError
 from .seen import share_seen
 from .severity import GRADES, Grader
 from .table import LABS, OPTIONAL, VITALS, VITALS_AND_LABS, Floats, Table, tabulate, without

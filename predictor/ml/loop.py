@@ -29,7 +29,9 @@ class Plan(NamedTuple):
     largest_gradient: float | None = 1.0
 
 
-def train(groups: list[Group], plan: Plan, next_epoch: Callable[[], BatchLoss], random: np.random.Generator) -> Iterator[int]:
+def train(
+    groups: list[Group], plan: Plan, next_epoch: Callable[[], BatchLoss], random: np.random.Generator
+) -> Iterator[int]:
     """Yields the epochs done so far, so that the caller can watch or stop."""
     along = np.linspace(0, 1, plan.epochs * plan.batches)
     cycle = np.sin(np.interp(along, [0, 0.3, 1], [0.2, np.pi / 2, np.pi])) ** 2

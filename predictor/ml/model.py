@@ -54,7 +54,9 @@ class Model:
                 graded = grader.grade([cases[row][0] for row in rows], take(table, np.array(rows)))
                 grades.update(zip(rows, graded, strict=True))
         return [
-            Prediction(pair[0], pair[1], grades.get(row), explanations.get(row), comparisons.get(row, ()), gates.get(row, {}))
+            Prediction(
+                pair[0], pair[1], grades.get(row), explanations.get(row), comparisons.get(row, ()), gates.get(row, {})
+            )
             for row, pair in enumerate(pairs)
         ]
 

@@ -9,12 +9,11 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from predictor.clinical.fields import Questionnaire
 from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.installed import MODEL_FORMAT as FORMAT
 
 from .parts.step import BY_NAME, Arrays
 
-FORMAT = 2
 OTHER_QUESTIONS = "It was trained on other questions than this version asks."
 
 
@@ -22,14 +21,9 @@ class ModelError(Exception):
     """A file is not a model that this version can use."""
 
 
-def signature(questionnaire: Questionnaire) -> dict[str, list[str]]:
-    """What a model was fitted to. A file whose fields or choices differ from the catalogue's is refused."""
-    return {field.name: list(field.choices) for field in questionnaire.inputs}
-
-
 def write(arrays: Arrays, about: dict[str, Any], inputs: list[str], steps: list[str], severity: list[Any]) -> bytes:
     metadata = {
-        "format": FORMAT, "fields": signature(QUESTIONNAIRES[about["questionnaire"]]), "inputs": inputs,
+        "format": FORMAT, "fields": QUESTIONNAIRES[about["questionnaire"]].signature, "inputs": inputs,
         "steps": steps, "about": about, "severity": severity,
     }  # fmt: skip
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -49,7 +43,7 @@ def opened(content: bytes) -> Iterator[tuple[Arrays, dict[str, Any]]]:
         arrays, metadata = safetensors.numpy.load(content), read_metadata(content)
         if metadata["format"] != FORMAT:
             raise ModelError(f"It has format {metadata['format']}, and this version reads format {FORMAT}.")
-        if metadata["fields"] != signature(QUESTIONNAIRES[metadata["about"]["questionnaire"]]):
+        if metadata["fields"] != QUESTIONNAIRES[metadata["about"]["questionnaire"]].signature:
             raise ModelError(OTHER_QUESTIONS)
         if not all(np.isfinite(a).all() for name, a in arrays.items() if not name.startswith("typical.")):
             raise ValueError("a weight is not finite")

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from predictor.clinical.catalogue import FASTING, HBA1C
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.glycaemia import DIABETES
 from predictor.clinical.questionnaires import CHECKUP, LAB_PANEL, LIFESTYLE, PIMA
-from predictor.clinical.fields import Questionnaire
 from predictor.exchange.people import PeopleFile
 from predictor.exchange.sheets import UnreadableFile
 
@@ -64,7 +64,11 @@ class PublicFile:
         except (UnreadableFile, DataError) as error:
             raise DataError(f"{path} is not the published file. {error} Delete it. {self.remedy}") from error
         # Its IDs are no guide to who is who: LMCH gives one number to many different patients.
-        return replace(Dataset.of(self.questionnaire, self.source, data.table, data.labels), public=True, prevalence=data.prevalence)
+        return replace(
+            Dataset.of(self.questionnaire, self.source, data.table, data.labels),
+            public=True,
+            prevalence=data.prevalence,
+        )
 
     @property
     def remedy(self) -> str:
@@ -101,4 +105,6 @@ def _checkup(folder: Path, cycles: Sequence[int]) -> Dataset:
     people = people.assign(case=known | (people[HBA1C] >= DIABETES[HBA1C].conventional))
     people = people[people[FASTING].notna() & (people.pregnant != "yes") & (known | people[HBA1C].notna())]
     table = {f.name: people[f.name].where(people[f.name].between(*f.possible)).to_numpy(float) for f in CHECKUP.inputs}
-    return replace(Dataset.of(CHECKUP, nhanes_files.describe(cycles), table, people.case.to_numpy(np.int64)), public=True)
+    return replace(
+        Dataset.of(CHECKUP, nhanes_files.describe(cycles), table, people.case.to_numpy(np.int64)), public=True
+    )

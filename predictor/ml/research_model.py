@@ -84,4 +84,6 @@ class ResearchModel:
         classifier = Classifier.restore(questionnaire, metadata["steps"], arrays, metadata)
         clusters = next(map(Clusters.from_json, metadata["severity"]), None)
         typical = {name: arrays[f"typical.{name}"] for name in metadata["fields"]}
-        return cls(classifier, arrays["shift"], arrays["prevalence"], clusters, typical, arrays["seen"], metadata["about"])
+        return cls(
+            classifier, arrays["shift"], arrays["prevalence"], clusters, typical, arrays["seen"], metadata["about"]
+        )

@@ -8,7 +8,9 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
 from predictor.clinical.answers import Answers
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import Outcome
+from predictor.clinical.questionnaires import QUESTIONNAIRES
 
 from .base import Record
 from .clinics import User
@@ -29,6 +31,7 @@ class Assessment(Record):
         PHONE = "phone", "Patient's form"
         STAFF = "staff", "Added by staff"
         API = "api", "Sent through the API"
+        RESEARCH = "research", "From a research form"
 
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="assessments")
     number = models.PositiveIntegerField()  # 1, 2, 3 for each patient
@@ -43,6 +46,8 @@ class Assessment(Record):
     # A request sent twice makes one assessment. The digest tells a repeat from a reused key.
     request_key = models.CharField(max_length=64, unique=True)
     request_digest = models.CharField(max_length=64, default="")
+    # For a research form: the ordinary assessment that put its worrying measurements on the record.
+    copied_to = models.OneToOneField("self", models.SET_NULL, null=True, related_name="+")
     in_error_at = models.DateTimeField(null=True)
     in_error_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
@@ -54,9 +59,13 @@ class Assessment(Record):
     def __str__(self) -> str:
         return str(self.pk)
 
+    @property
+    def form(self) -> Questionnaire:
+        return QUESTIONNAIRES[self.questionnaire]
+
     @cached_property
     def answers(self) -> Answers:
-        return Answers.from_json(self.held)
+        return Answers.from_json(self.held, self.form)
 
 
 class Result(Job):
@@ -99,7 +108,7 @@ class ResultLink(Record):
     @property
     def works(self) -> bool:
         ended = self.revoked or self.wrong_tries >= self.MOST_WRONG_TRIES or self.assessment.in_error_at
-        return not ended and timezone.now() < self.expires_at
+        return not ended and not self.assessment.form.research and timezone.now() < self.expires_at
 
     def is_open_to(self, browser_key: str) -> bool:
         in_time = self.open_until is not None and timezone.now() < self.open_until

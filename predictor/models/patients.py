@@ -6,6 +6,7 @@ from anyascii import anyascii
 from django.db import models
 
 from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.follow_up import Step
 from predictor.clinical.history import History
 from predictor.clinical.outcome import band_of
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .assessments import AssessmentQuerySet
 
 URGENCIES = list(Urgency)
+RESEARCH_ONLY = "research_only"  # in place of a path
 
 
 def fold(text: str) -> str:
@@ -102,8 +104,11 @@ class Patient(Record):
         return (self.due or date.max) < self.clinic.today()
 
     def standing(self) -> "AssessmentQuerySet":
-        """The assessments that are not marked as mistakes, oldest first."""
-        return self.assessments.filter(in_error_at=None).order_by("number")
+        """The clinical record, oldest first: no mistakes, and no research forms."""
+        return self.assessments.filter(in_error_at=None, questionnaire=SCREENING.name).order_by("number")
+
+    def research(self) -> "AssessmentQuerySet":
+        return self.assessments.exclude(questionnaire=SCREENING.name).order_by("-number")
 
     def history(self, now: datetime) -> History:
         entries = [] if self._state.adding else self.standing().values_list("entered", flat=True)

@@ -2,6 +2,10 @@ from datetime import timedelta
 
 from django.db import models
 
+from predictor.clinical.fields import Questionnaire
+from predictor.clinical.questionnaires import QUESTIONNAIRES, trained_on
+from predictor.installed import MODEL_FORMAT
+
 from .base import Record
 from .clinics import User
 from .jobs import OPEN, Job
@@ -33,6 +37,19 @@ class TrainedModel(Record):
 
     def __str__(self) -> str:
         return f"{self.recipe}-{self.sha256[:8]}"
+
+    @property
+    def form(self) -> Questionnaire:
+        return QUESTIONNAIRES[self.questionnaire]
+
+    @property
+    def runs(self) -> bool:
+        """False for one that an earlier version stored and this one cannot read."""
+        return bool(self.metadata["format"] == MODEL_FORMAT and self.metadata["fields"] == self.form.signature)
+
+    @property
+    def trained_on(self) -> str:
+        return trained_on(self.metadata["about"])
 
 
 class TrainingRun(Job):

@@ -22,7 +22,10 @@ from .sources import Sources
 from .studies import Study, Trial, Trials
 
 TITLE = "CGRU and severity"
-CITATION = "Leveraging a hybrid convolutional gated recursive diabetes prediction and severity grading model through a mobile app"
+CITATION = (
+    "Leveraging a hybrid convolutional gated recursive diabetes prediction and severity grading model "
+    "through a mobile app"
+)
 BEST_SHOWN, ELBOW = 8, 10
 
 
@@ -62,7 +65,9 @@ def _exploration(people: pd.DataFrame) -> Figure:
     cholesterol.set_xticks(range(0, len(AGE_BANDS), 2), [band[:2] for band in AGE_BANDS[::2]])
     groups = {name: people.MentHlth[people.Stroke == code] for code, name in enumerate(("No stroke", "Stroke"))}
     drawings.violins(stroke, groups, "Days of poor mental health")
-    return Figure.of(drawing, "BMI against physical health, high cholesterol by age and sex, and mental health by stroke.")
+    return Figure.of(
+        drawing, "BMI against physical health, high cholesterol by age and sex, and mental health by stroke."
+    )
 
 
 def _layers(trial: Trial) -> Table:
@@ -104,7 +109,7 @@ def _clusters(found: Clusters, columns: dict[str, Floats], caption: str) -> Figu
     dendrogram(np.array(found.tree), ax=tree, no_labels=True, link_color_func=lambda _: COLOURS[0])
     tree.set(xlabel="K-means clusters", ylabel="Distance between centroids")
     scaled, counts = found.scaled(columns), np.arange(1, ELBOW + 1)
-    distortion = np.array([descriptor_search.k_means(scaled, count)[0].inertia_ for count in counts]) / len(scaled)
+    distortion = np.array([descriptor_search.k_means(scaled, int(count))[0].inertia_ for count in counts]) / len(scaled)
     lines(elbow, {"": (counts.astype(float), distortion)}, "Clusters", "Distortion for each person")
     bars = grades.bar([grade.capitalize() for grade in GRADES], found.sizes, color=COLOURS[0])
     grades.bar_label(bars, fmt="{:,.0f}")

@@ -55,7 +55,9 @@ def describe(results: dict[Study, Trials]) -> Iterator[Block]:
     yield comparison("The encodings, each after NearMiss. The first is fused, with PCA.", trials, ENCODINGS)
     yield _ladder(trials)
     yield comparison(
-        "Other models in the network's place, and the baselines on the plain values.", trials, [OWN, *IN_ITS_PLACE, *BASELINES]
+        "Other models in the network's place, and the baselines on the plain values.",
+        trials,
+        [OWN, *IN_ITS_PLACE, *BASELINES],
     )
     yield drawings.roc({name: trials[name] for name in (*ENCODINGS, LOGISTIC)}, "ROC curves by encoding.")
     yield drawings.confusions({OWN: trials[OWN]}, "Confusion matrix.")

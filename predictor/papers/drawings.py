@@ -22,7 +22,9 @@ COLOURS = ("#0b6670", "#b4500f", "#5b3f9e", "#1b2a30", "#3a9aa5", "#a3275f", "#7
 DASHES = ("-", "--", "-.", ":")
 CLASSES = ("No diabetes", "Diabetes", "Prediabetes")
 
-matplotlib.rcParams.update({"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False})
+matplotlib.rcParams.update(
+    {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+)
 
 
 def canvas(panels: int = 1, across: int = 4, height: float = 3.6) -> tuple[matplotlib.figure.Figure, list[Axes]]:
@@ -66,7 +68,9 @@ def correlations(data: Dataset) -> Figure:
 def roc(trials: Trials, caption: str) -> Figure:
     drawing, (axes,) = canvas(height=4.8)
     series = {
-        f"{name}, {over_folds(some, 'auc').mean():.3f}": roc_curve(pooled(some, "labels"), pooled(some, "chances")[:, 1])[:2]
+        f"{name}, {over_folds(some, 'auc').mean():.3f}": roc_curve(
+            pooled(some, "labels"), pooled(some, "chances")[:, 1]
+        )[:2]
         for name, some in trials.items()
     }
     axes.plot([0, 1], [0, 1], color="#cfd9dc")

@@ -55,9 +55,13 @@ def run(studies: list[Study], say: Callable[[str], None]) -> dict[Study, Trials]
             say(f"{done} of {len(jobs)}: {study.label}, fold {fold + 1} of {study.folds}")
     finally:
         pool.shutdown(cancel_futures=True)
-    return {s: {name: [jobs[s, fold].result()[name] for fold in range(s.folds)] for name in s.variants} for s in studies}
+    return {
+        s: {name: [jobs[s, fold].result()[name] for fold in range(s.folds)] for name in s.variants} for s in studies
+    }
 
 
 def _summary(study: Study, trials: Trials, by_chance: Trials) -> list[str]:
-    cells = (f"{spread(trials[name], 'accuracy')}, AUC {spread(trials[name], 'auc')}" for name in (study.own, *BASELINES))
+    cells = (
+        f"{spread(trials[name], 'accuracy')}, AUC {spread(trials[name], 'auc')}" for name in (study.own, *BASELINES)
+    )
     return [f"{study.label}, {study.folds} folds", study.claim, *cells, spread(by_chance[study.own], "auc")]

@@ -38,7 +38,9 @@ def describe(results: dict[Study, Trials]) -> Iterator[Block]:
     ((study, trials),) = results.items()
     people = drawings.frame(study.data)
     yield Text("A zero glucose, pressure, skinfold, insulin or BMI is a blank, and gets the training rows' mean.")
-    yield comparison("The six models with RFE, and the GRU when it is not stopped early.", trials, [*SELECTED, TO_THE_END])
+    yield comparison(
+        "The six models with RFE, and the GRU when it is not stopped early.", trials, [*SELECTED, TO_THE_END]
+    )
     yield comparison("The six models without RFE.", trials, WHOLE)
     kept = picks(trials[OWN], list(features(PIMA)))
     rows = [["The paper", ", ".join(THEIR_FOUR)], *([f"Fold {n}", ", ".join(four)] for n, four in enumerate(kept, 1))]

@@ -83,7 +83,9 @@ def _selectors(study: Study, trials: Trials) -> Table:
         rows.append([name, f"{fitness:.4f}", *figures, f"{np.mean(list(map(len, kept))):.1f}", ", ".join(usual)])
     after = "logistic regression" if isinstance(study.variants["MPA"][-1], Logistic) else OWN
     headings = ["Selector", "Fitness", "AUC", "Accuracy", f"Kept of {len(inputs)}", "Kept in most folds"]
-    return Table(f"{study.data.source}: the selectors, each followed by {after}. Lower fitness is better.", headings, rows)
+    return Table(
+        f"{study.data.source}: the selectors, each followed by {after}. Lower fitness is better.", headings, rows
+    )
 
 
 def _convergence(study: Study, trials: Trials) -> Figure:

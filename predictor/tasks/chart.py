@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.factors import describe, in_100
+from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import SMALLEST_REASON, Effect, Explanation
 
 MOST_BARS = 7
@@ -24,10 +25,10 @@ class Bar:
     width: int
 
 
-def draw(explanation: Explanation, chance: float, answers: Answers) -> str:
+def draw(explanation: Explanation, chance: float, answers: Answers, questionnaire: Questionnaire) -> str:
     named = [effect for effect in explanation.effects if abs(effect.weight) >= SMALLEST_REASON][:MOST_BARS]
     rest = [effect for effect in explanation.effects if effect not in named]
-    rows = [(describe(effect.factor, answers, gettext), effect) for effect in named]
+    rows = [(describe(effect.factor, answers, gettext, questionnaire), effect) for effect in named]
     rows.sort(key=lambda row: -row[1].weight)
     others = Effect("", sum(effect.weight for effect in rest), sum(effect.share for effect in rest))
     if abs(others.weight) >= SMALLEST_REASON:
@@ -39,11 +40,13 @@ def draw(explanation: Explanation, chance: float, answers: Answers) -> str:
         width, raises = max(3, round(abs(effect.weight) * scale)), effect.weight > 0
         bars.append(Bar(label, _words(effect), raises, AXIS if raises else AXIS - width, TOP + position * ROW, width))
     bottom = TOP + max(len(bars), 1) * ROW - 8
+    typical = gettext("A typical woman") if answers.choice("sex") == "female" else gettext("A typical man")
     context = {
+        "research": questionnaire.research,
         "bars": bars,
         "bottom": bottom,
         "height": bottom + 32,
-        "typical": gettext("A typical woman") if answers.choice("sex") == "female" else gettext("A typical man"),
+        "typical": "Typical, no diabetes" if questionnaire.research else typical,
         "baseline": in_100(explanation.baseline, gettext),
         "chance": in_100(chance, gettext),
     }
@@ -52,6 +55,8 @@ def draw(explanation: Explanation, chance: float, answers: Answers) -> str:
 
 def _words(effect: Effect) -> str:
     people = round(abs(effect.share) * 100)
+    if people > 100:  # large effects that pull against each other
+        return gettext("adds a great deal") if effect.weight > 0 else gettext("takes off a great deal")
     if effect.weight > 0:
         return gettext("adds about %(people)s") % {"people": people} if people else gettext("adds less than 1")
     return gettext("takes off about %(people)s") % {"people": people} if people else gettext("takes off less than 1")

@@ -1,17 +1,21 @@
-"""Scores what is waiting: the CGRU, the severity grade, LIME and the chart."""
+"""Scores what is waiting: the model, the severity grade, LIME and the chart."""
 
 import logging
 from functools import lru_cache
+from itertools import groupby
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
+from predictor import installed
 from predictor.actions import jobs, results, training
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.outcome import Outcome
+from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.ml import explain  # noqa: F401  Loaded now, so that the first patient does not wait for it.
-from predictor.ml.model import SHIPPED, Model, read_metadata
+from predictor.ml.loading import AnyModel, load
+from predictor.ml.model_file import read_metadata
 from predictor.models import Result, TrainedModel
 
 from . import chart
@@ -21,15 +25,18 @@ logger = logging.getLogger(__name__)
 
 
 def prepare() -> None:
-    content = SHIPPED.read_bytes()
-    training.store_model(content=content, metadata=read_metadata(content), shipped=True)
-    _active()
+    for name in QUESTIONNAIRES:
+        content = installed.shipped(name).read_bytes()
+        training.store_model(content=content, metadata=read_metadata(content), shipped=True)
+    _active(SCREENING.name)
 
 
 def drain() -> None:
     while (claimed := jobs.claim(Result, BATCH)) is not None:
-        if batch := list(claimed.select_related("assessment").order_by("created_at")):
-            _score_apart_on_failure(batch)
+        # In reverse order of name, patients' own forms come first.
+        waiting = claimed.select_related("assessment").order_by("-assessment__questionnaire", "created_at")
+        for _, batch in groupby(waiting, lambda result: result.assessment.questionnaire):
+            _score_apart_on_failure(list(batch))
 
 
 def reclaim() -> None:
@@ -52,21 +59,22 @@ def _score_apart_on_failure(batch: list[Result]) -> None:
 
 
 def _score(batch: list[Result]) -> None:
-    stored, model = _active()
+    questionnaire = batch[0].assessment.form
+    stored, model = _active(questionnaire.name)
     cases = [(result.assessment.answers, result.outcome.findings) for result in batch]
     for result, (answers, findings), prediction in zip(batch, cases, model.predict(cases, explain=True), strict=True):
         svg = ""
         if prediction.explanation and prediction.p_diabetes is not None:
             with translation.override(result.assessment.language):
-                svg = chart.draw(prediction.explanation, prediction.p_diabetes, answers)
+                svg = chart.draw(prediction.explanation, prediction.p_diabetes, answers, questionnaire)
         results.store(result=result, outcome=Outcome(findings, prediction), chart=svg, model=stored)
 
 
-def _active() -> tuple[TrainedModel, Model]:
-    stored = TrainedModel.objects.only("pk").get(questionnaire=SCREENING.name, active=True)
+def _active(questionnaire: str) -> tuple[TrainedModel, AnyModel]:
+    stored = TrainedModel.objects.only("pk").get(questionnaire=questionnaire, active=True)
     return stored, _load(stored.pk)
 
 
-@lru_cache(maxsize=1)
-def _load(model_id: UUID) -> Model:
-    return Model.from_bytes(bytes(TrainedModel.objects.get(pk=model_id).file))
+@lru_cache(maxsize=len(QUESTIONNAIRES))
+def _load(model_id: UUID) -> AnyModel:
+    return load(bytes(TrainedModel.objects.get(pk=model_id).file))

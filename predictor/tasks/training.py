@@ -44,6 +44,8 @@ def _train(run: TrainingRun) -> None:
     from predictor.ml import training as screening_training
     from predictor.ml.model_file import read_metadata
 
+    questionnaire, folder, reported = QUESTIONNAIRES[run.questionnaire], settings.DATASETS, 0.0
+
     def report(stage: str, progress: float) -> None:
         if not jobs.update(run, stage=stage, progress=progress):
             raise LostClaim
@@ -54,7 +56,6 @@ def _train(run: TrainingRun) -> None:
             report("Training", 0.1 + 0.89 * done)
             reported = time.monotonic()
 
-    questionnaire, folder, reported = QUESTIONNAIRES[run.questionnaire], settings.DATASETS, 0.0
     try:
         public_data.download(questionnaire, folder, lambda name: report(f"Downloading {name}", 0))
         report("Reading the data", 0.02)

@@ -1,30 +1,16 @@
-"""The administrator's pages: models, clinics and staff."""
+"""The administrator's pages for clinics and staff."""
 
 from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from predictor.actions import accounts, training
+from predictor.actions import accounts
 from predictor.forms.accounts import ClinicForm, StaffForm
-from predictor.models import Clinic, TrainedModel, TrainingRun
+from predictor.models import Clinic
 
 from .access import StaffRequest, administrators_only, site_address
-
-
-@administrators_only
-def models(request: StaffRequest) -> HttpResponse:
-    context = {"models": TrainedModel.objects.all(), "run": TrainingRun.objects.first()}
-    return render(request, "staff/models.html", context)
-
-
-@administrators_only
-@require_POST
-def retrain(request: StaffRequest) -> HttpResponse:
-    training.start(by=request.user)
-    return redirect("models")
 
 
 @administrators_only

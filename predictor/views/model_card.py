@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
+from predictor.clinical.questionnaires import RESEARCH, trained_on
 from predictor.clinical.terms import CALIBRATED_ON, TIERS, Severity
 from predictor.models import TrainedModel
 
@@ -39,19 +40,22 @@ def one(request: StaffRequest, model_id: UUID) -> HttpResponse:
 
 
 def _show(request: StaffRequest, model: TrainedModel | None) -> HttpResponse:
-    context = contents(model.metadata) if model and "card" in model.metadata["about"] else {}
+    context = contents(model.metadata) if model and (model.form.research or "card" in model.metadata["about"]) else {}
     return render(request, "staff/model_card.html", context | {"model": model})
 
 
 def contents(metadata: dict[str, Any]) -> dict[str, Any]:
-    """For `card/card.html`. A database may store JSON keys in any order, so every order is set here."""
+    """For the template that `page` names. A database may store JSON keys in any order, so every order is set here."""
     about = metadata["about"]
+    if about["questionnaire"] in RESEARCH:
+        return _research_contents(metadata)
     card, held_out = about["card"], about["held_out"]
     learned, measured = card["participants"]
     phone = held_out["tiers"]["phone"]
     groups = [group for group in card["subgroups"]["phone"] if "found" in group and group["people"] < phone["people"]]
     shifts = sorted(card["blank_shifts"].items(), key=lambda shift: (-abs(shift[1]), shift[0]))
     return {
+        "page": "card/card.html",
         "about": about,
         "card": card,
         "held_out": held_out,
@@ -83,5 +87,22 @@ def contents(metadata: dict[str, Any]) -> dict[str, Any]:
                 "plots": card_plots.severity(grader),
             }
             for grader in metadata["severity"]
+        ],
+    }
+
+
+def _research_contents(metadata: dict[str, Any]) -> dict[str, Any]:
+    about = metadata["about"]
+    questionnaire = RESEARCH[about["questionnaire"]]
+    return {
+        "page": "card/research.html",
+        "about": about,
+        "questionnaire": questionnaire,
+        "trained_on": trained_on(about),
+        "format": metadata["format"],
+        "read": [field.label for field in questionnaire.inputs if field.name in about["predictors"]],
+        "unread": [field.label for field in questionnaire.inputs if field.name not in about["predictors"]],
+        "descriptors": [
+            questionnaire.by_name[name].label for one in metadata["severity"] for name in one["descriptors"]
         ],
     }

@@ -9,7 +9,8 @@ from scipy.special import logit
 from predictor.clinical.terms import Change
 from predictor.ml.explain import explain
 from predictor.ml.inputs import RISK_FLAGS
-from predictor.ml.model import SHIPPED, Model, ModelError, read_metadata
+from predictor.ml.model import SHIPPED, Model
+from predictor.ml.model_file import ModelError, read_metadata
 from predictor.ml.table import VITALS_AND_LABS, tabulate
 from tests.people import AT_RISK, WELL, answers
 from tests.predictions import chances, people, predict

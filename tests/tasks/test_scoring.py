@@ -20,7 +20,7 @@ def test_a_result_keeps_its_model_its_numbers_and_a_chart_in_words(assess, score
     assess(AT_RISK)
     score()
     result = Result.objects.get()
-    assert (result.status, result.model) == ("done", TrainedModel.objects.get(active=True))
+    assert (result.status, result.model) == ("done", TrainedModel.objects.get(questionnaire="screening"))
     words = ElementTree.fromstring(result.chart).find("{*}desc").text
     assert "Diabetes in close family, adds about" in words
     assert words.endswith(f"{in_100(result.outcome.prediction.p_diabetes)}.")
@@ -41,7 +41,9 @@ def test_a_dead_workers_job_is_scored_by_another_and_its_late_answer_ignored(ass
     expire_leases()
     scoring.reclaim()
     score()
-    results.store(result=held_by_the_dead, outcome=held_by_the_dead.outcome, chart="", model=TrainedModel.objects.get())
+    results.store(
+        result=held_by_the_dead, outcome=held_by_the_dead.outcome, chart="", model=TrainedModel.objects.first()
+    )
     assert Result.objects.get().chart.startswith("<svg")
 
 
@@ -69,4 +71,4 @@ def test_a_newly_shipped_model_replaces_the_last_shipped_one_but_not_a_clinics_o
         questionnaire="screening", sha256="0", file=SHIPPED.read_bytes(), metadata={}, shipped=was_shipped, active=True
     )
     scoring.prepare()
-    assert (TrainedModel.objects.get(active=True) != old) == was_shipped
+    assert (TrainedModel.objects.get(questionnaire="screening", active=True) != old) == was_shipped

@@ -11,9 +11,10 @@ from tests.people import phone_form
 
 PUBLIC = {"phone_form", "result", "finish", "finished", "setup", "account_login", "account_logout", "account_inactive"}
 ANY_STAFF = {"worklist", "active_card", "model_card", "account_change_password"}
-OWN_CLINIC = {"patient", "add_results", "assessment", "acknowledge", "mark_in_error", "share", "revoke"}
-ADMINISTRATORS = {"models", "retrain", "clinics", "add_clinic", "change_clinic", "add_staff"}
+OWN_CLINIC = {"patient", "add_results", "assessment", "acknowledge", "mark_in_error", "share", "revoke", "add_research"}
+ADMINISTRATORS = {"models", "retrain", "activate", "clinics", "add_clinic", "change_clinic", "add_staff"}
 API = {"api_assessments", "api_assessment", "api_chart"}
+ADMINISTRATORS_API = {"api_runs", "api_run", "api_models", "api_activate"}
 SECRETS = ("Ada Example", "555 0123", "What moves", "p_diabetes")
 
 
@@ -26,6 +27,7 @@ def walk(clinic, score):
     values = {
         "code": clinic.code, "clinic_id": clinic.pk, "token": "guess", "link_id": assessment.links.get().pk,
         "patient_id": assessment.patient_id, "assessment_id": assessment.pk, "model_id": assessment.result.model_id,
+        "questionnaire": "pima", "run_id": assessment.pk,
     }  # fmt: skip
     body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
 
@@ -40,7 +42,7 @@ def walk(clinic, score):
             responses = [client.get(url, {"q": "ada"}), client.post(url, body, "application/json")]
             statuses[pattern.name] = {response.status_code for response in responses} - {405}
             shown[pattern.name] = "".join(response.text for response in responses)
-            if not user and pattern.name not in PUBLIC | API:
+            if not user and pattern.name not in PUBLIC | API | ADMINISTRATORS_API:
                 assert all(response.url.startswith("/accounts/login/") for response in responses)
             assert all(response["Cache-Control"] == "no-store" for response in responses)
         return statuses, shown
@@ -62,11 +64,13 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
 
     for user in (None, outsider, administrator):
         statuses, shown = walk(user)
-        assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API
+        assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API | ADMINISTRATORS_API
         assert [(name, secret) for name, text in shown.items() for secret in SECRETS if secret in text] == []
         assert patients_tables() == before
         assert all(statuses[name] == ({404} if user else {302}) for name in OWN_CLINIC)
         assert all(statuses[name] == ({404} if user else {401}) for name in API)
+        if user is not administrator:
+            assert all(statuses[name] == ({403} if user else {401}) for name in ADMINISTRATORS_API)
         if user is outsider:
             assert all(statuses[name] == {403} for name in ADMINISTRATORS)
 

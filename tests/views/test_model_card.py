@@ -30,7 +30,7 @@ def test_each_kind_of_group_adds_up_to_everyone(shipped):
 
 
 def test_every_line_stays_inside_its_plot(as_nurse, score):
-    context = as_nurse.get(reverse("model_card", args=[TrainedModel.objects.get().pk])).context
+    context = as_nurse.get(reverse("model_card", args=[TrainedModel.objects.get(questionnaire="screening").pk])).context
     plots = [*context["finding_plots"], *context["calibration_plots"], *context["graders"][0]["plots"]]
     points = [point for plot in plots for *_, path in plot.series for point in re.findall(r"[ML](\S+) ([-\d.]+)", path)]
     assert len(points) > 500

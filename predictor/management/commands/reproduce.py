@@ -16,7 +16,9 @@ class Command(Base):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paper", nargs="?", choices=papers.NAMES, type=_paper, help="default: all four")
-        parser.add_argument("--quick", action="store_true", help="samples, two folds and few epochs: a check that it runs")
+        parser.add_argument(
+            "--quick", action="store_true", help="samples, two folds and few epochs: a check that it runs"
+        )
         parser.add_argument("--out", type=Path, metavar="FILE", default=Path("reproduction.html"))
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -36,7 +38,9 @@ class Command(Base):
         page = render_to_string("report/report.html", context | {"styles": styles("site.css", "report.css")})
         out.write_text(page, "utf-8")
         self.stdout.write(table.markdown)
-        self.note(f"{elapsed()} Wrote {out}." + " A quick run's figures are not the methods' real ones." * sources.quick)
+        self.note(
+            f"{elapsed()} Wrote {out}." + " A quick run's figures are not the methods' real ones." * sources.quick
+        )
 
 
 def _paper(name: str) -> str:

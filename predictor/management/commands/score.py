@@ -45,13 +45,17 @@ class Command(DataCommand):
         doubtful: list[str] = []
         # torch lets go of the interpreter while it runs, so explanations gain from threads.
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
-        rows_of = partial(_rows, questionnaire, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
+        rows_of = partial(
+            _rows, questionnaire, model=model, limits=Guideline(options["limits"]), explain=options["explain"]
+        )
         writer.writerow(["id", *COLUMNS, "problem"])
         while chunk := list(islice(remaining, CHUNK)):
             for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
                 writer.writerows(rows)
             done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-            doubtful += [person.id for person in chunk if clinical_values(questionnaire, person.checked.answers).doubtful]
+            doubtful += [
+                person.id for person in chunk if clinical_values(questionnaire, person.checked.answers).doubtful
+            ]
             if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
                 self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
         if doubtful:
@@ -61,7 +65,9 @@ class Command(DataCommand):
             sys.exit(1)
 
 
-def _rows(questionnaire: Questionnaire, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool) -> list[list[object]]:
+def _rows(
+    questionnaire: Questionnaire, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool
+) -> list[list[object]]:
     clinical = partial(clinical_values, questionnaire)
     by_the_rules = judge_measurements if questionnaire.research else judge
     usable = [person.checked.answers for person in people if not person.checked.problems]
@@ -70,7 +76,9 @@ def _rows(questionnaire: Questionnaire, people: list[Person], model: "AnyModel",
     rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:
-            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(clinical(person.checked.answers), limits)}
+            columns = dict.fromkeys(COLUMNS) | {
+                "urgency": urgency_despite_problems(clinical(person.checked.answers), limits)
+            }
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())

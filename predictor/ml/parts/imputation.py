@@ -38,7 +38,7 @@ class PolynomialImputation(MeanImputation):
         return arrays | {"weights": weights}
 
     def keep(self, rows: Rows) -> Flags:
-        return ~np.isnan(rows.x[:, _nearly_complete(rows.x)]).any(axis=1)
+        return np.isnan(rows.x[:, _nearly_complete(rows.x)]).sum(axis=1) == 0
 
     @staticmethod
     def apply(arrays: Arrays, x: Floats) -> Floats:

@@ -26,7 +26,7 @@ AT_ONCE = 512
 
 @dataclass(frozen=True)
 class Learner(Step):
-    network: ClassVar[Callable[[int, int], nn.Module]]
+    network: ClassVar[Callable[..., nn.Module]]  # from the numbers of features and classes
 
     epochs: int
     rate: float
@@ -92,7 +92,9 @@ class Learner(Step):
 
 def _measure(network: nn.Module, offset: Tensor, rows: Rows) -> tuple[float, float]:
     logits = _run(network.eval(), torch.from_numpy(rows.x).float()) + offset
-    return float(functional.cross_entropy(logits, torch.from_numpy(rows.y))), (logits.argmax(1).numpy() == rows.y).mean()
+    return float(functional.cross_entropy(logits, torch.from_numpy(rows.y))), (
+        logits.argmax(1).numpy() == rows.y
+    ).mean()
 
 
 def _run(network: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:

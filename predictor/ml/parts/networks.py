@@ -3,6 +3,7 @@
 A recurrent one reads the columns as a sequence, one at each step.
 """
 
+from itertools import pairwise
 from typing import ClassVar
 
 import torch
@@ -23,7 +24,9 @@ class ConvolutionalGRU(nn.Module):
         super().__init__()
         slots = 1 + len(self.BENDS)
         self.cgru = cgru.CGRU(features, slots)
-        self.head = nn.Sequential(nn.Linear(self.cgru.features, cgru.HIDDEN), nn.ReLU(), nn.Linear(cgru.HIDDEN, classes))
+        self.head = nn.Sequential(
+            nn.Linear(self.cgru.features, cgru.HIDDEN), nn.ReLU(), nn.Linear(cgru.HIDDEN, classes)
+        )
         self.direct = nn.Linear(features * slots, classes, bias=False)
         nn.init.zeros_(self.direct.weight)
 
@@ -35,7 +38,7 @@ class ConvolutionalGRU(nn.Module):
 class SixTanhLayers(nn.Sequential):
     def __init__(self, features: int, classes: int) -> None:
         widths = [features, 64, 64, 32, 32, 16, 16]
-        hidden = [part for pair in zip(widths, widths[1:], strict=False) for part in (nn.Linear(*pair), nn.Tanh())]
+        hidden = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.Tanh())]
         super().__init__(*hidden, nn.Linear(widths[-1], classes))
         for layer in hidden[::2]:
             nn.init.xavier_uniform_(layer.weight)  # type: ignore[arg-type]
@@ -76,7 +79,7 @@ class Stock(Recurrent):
 
 
 class SkipGRU(Recurrent):
-    """A two-layer gate gives each column a probability. Under 0.5 it is skipped, and the hidden state stays as it is."""
+    """A two-layer gate gives each column a probability. Under 0.5 it is skipped, leaving the hidden state as it is."""
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__(features, classes)
@@ -112,7 +115,9 @@ class NormedGRU(Recurrent):
     def read(self, steps: Tensor) -> Tensor:
         state = steps.new_zeros(steps.shape[1], self.HIDDEN)
         for step in self.from_input(steps):
-            (gates, news), (old_gates, old) = (part.split(2 * self.HIDDEN, 1) for part in (step, self.from_state(state)))
+            (gates, news), (old_gates, old) = (
+                part.split(2 * self.HIDDEN, 1) for part in (step, self.from_state(state))
+            )
             reset, update = self.norm(gates + old_gates).sigmoid().chunk(2, dim=1)
             state = torch.lerp(state, functional.tanh(torch.addcmul(news, reset, old)), update)
         return state

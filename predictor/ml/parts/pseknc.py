@@ -14,7 +14,7 @@ LETTERS = 4
 
 
 class Quartiles(Step):
-    """Each value becomes a letter from 0 to 3. A value that many share takes the quartile at the middle of their ranks."""
+    """Each value becomes a letter from 0 to 3. Tied values take the quartile at the middle of their ranks."""
 
     name, title = "quartiles", "Each value as one of four letters, by its quartile"
 

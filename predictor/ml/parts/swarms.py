@@ -73,7 +73,7 @@ def search(
 
 
 def marine_predators(s: Swarm) -> Floats:
-    """Equations 5 to 13 of the Skip-GRU paper: Brownian steps at first, Lévy steps at last, and half of each between."""
+    """Equations 5 to 13 of the Skip-GRU paper: Brownian steps, then half and half, then Lévy steps."""
     brown, top, bottom = s.random.normal(size=(3, *s.at.shape))
     levy = 0.05 * LEVY_SPREAD * top / abs(bottom) ** (1 / LEVY_POWER)
 

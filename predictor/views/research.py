@@ -1,0 +1,31 @@
+"""What the page of a research result adds to a patient's record."""
+
+from typing import Any
+
+from predictor.clinical.crossover import MEASURED, clinical_values
+from predictor.models import Assessment
+
+from .values import rows
+
+OPEN_FROM = 0.5
+
+
+def contents(assessment: Assessment) -> dict[str, Any]:
+    questionnaire, answers, model = assessment.form, assessment.answers, assessment.result.model
+    fields = [field for field in questionnaire.fields if field.factor or field.name in answers]
+    read = model.metadata["about"]["predictors"] if model else [field.name for field in fields]
+    gates = assessment.result.outcome.prediction.gates
+
+    def use(name: str) -> str:
+        if name not in read:
+            return "not read by this model"
+        if name in gates:
+            return f"gate {gates[name]:.2f}, {'let in' if gates[name] >= OPEN_FROM else 'skipped'}"
+        return ""
+
+    return {
+        "questionnaire": questionnaire,
+        "answers": [row | {"use": use(f.name)} for row, f in zip(rows(answers, fields, True), fields, strict=True)],
+        "estimated": [field.label for field in fields if field.name in read and not answers.usable(field.name)],
+        "has_measurements": bool(MEASURED & clinical_values(questionnaire, answers).keys()),
+    }
