@@ -17,7 +17,7 @@ from .swarms import SEARCHES, search
 
 BENDS = (0.15, 0.5, 0.85)  # quantiles
 SIZE_WEIGHT = 0.01  # the usual trade between a subset's error and its size
-SHUFFLES, MOST_SHUFFLED = 10, 20_000
+SHUFFLES, MOST_SHUFFLED = 5, 4000
 
 
 class Selection(Step):
