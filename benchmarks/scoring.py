@@ -55,7 +55,7 @@ def compare_with_the_textbook(people):
 
     def ours(row):
         (found,) = model.predict([(answers[row], judge(answers[row]))], explain=True)
-        chart.draw(found.explanation, found.p_diabetes, answers[row])
+        chart.draw(found.explanation, found.p_diabetes, answers[row], SCREENING)
 
     times = {textbook: [], ours: []}
     for row in range(COMPARED):

@@ -39,7 +39,8 @@ class Value:
         if field.choices:
             return translate(field.choices[self.typed])
         unit = field.unit(self.unit)
-        return self.typed if unit.parts else f"{self.typed} {translate(unit.label)}"
+        label = unit.singular if unit.singular and self.amount == 1 else unit.label
+        return self.typed if unit.parts else f"{self.typed} {translate(label)}"
 
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}

@@ -1,6 +1,6 @@
 """What passes between a research form and a patient's clinical record.
 
-A research form may be filled in with trial values, so it can add a reason for care and never take one away.
+A research form may be filled in with trial values, so it can call for care but never take a patient off the list.
 """
 
 from collections.abc import Iterator
@@ -49,9 +49,12 @@ def judge_measurements(values: Answers, guideline: Guideline, held: Answers | No
 
 
 def for_the_record(values: Answers, history: History, guideline: Guideline) -> Answers:
-    """The dated measurements that call for care, with whatever else the record lacks. Empty if there are none."""
+    """The dated measurements that call for care, with any age, sex, height and weight that the record lacks.
+
+    Empty if there are none. One that would lower the urgency is left out, unless it needs an alert of its own.
+    """
     held = history.held()
-    lacking = {name: value for name, value in values.items() if name not in MEASURED and name not in held}
+    lacking = {f.name: values[f.name] for f in SCREENING.required if f.name in values and f.name not in held}
     before = history.review(Answers(lacking), guideline).findings
     kept = Answers()
     for names in READINGS:

@@ -35,6 +35,7 @@ class Unit:
     # A unit typed in two boxes, such as ("ft", "in", 12). Its amount counts the smaller part.
     parts: tuple[str, str, int] | None = None
     on_forms: bool = True
+    singular: str = ""
     lowest: float = 0.0  # where the field's own range would let in a number meant for another unit
 
     def to_standard(self, amount: float) -> float:

@@ -8,6 +8,7 @@ from .terms import Band, Basis, Change, Confirmation, Glycaemia, Path, Severity,
 from .urgency import MODEL_RISK, urgency_of, worst_first
 
 RAISED_FROM, HIGH_FROM = 0.04, 0.15
+GATE_OPENS = 0.5
 SMALLEST_REASON = 0.02  # log-odds: a factor that moves the odds by under 2 % is not worth naming
 COLUMNS = (
     "path", "p_diabetes", "p_prediabetes", "risk_band", "ada_score", "glycaemia",

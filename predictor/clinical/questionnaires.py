@@ -39,7 +39,7 @@ def bmi(**more: Any) -> Field:
     return number("BMI", "BMI", Topic.BODY, (10, 150), Unit("kg_m2", "kg/m²"), **more)
 
 
-DAYS = Unit("days", "days")
+DAYS = Unit("days", "days", singular="day")
 AGE_BANDS = ["18 to 24", *(f"{age} to {age + 4}" for age in range(25, 80, 5)), "80 or over"]
 HEALTH = CLINICAL["general_health"].choices
 YES_OR_NO = dict.fromkeys(("0", "no", "n", "false"), Diagnosis.NONE)
@@ -51,8 +51,8 @@ ZERO = (0.0,)
 LIFESTYLE = Questionnaire(
     "lifestyle",
     (
-        choice("HighBP", "Ever told: high blood pressure", Topic.HISTORY),
-        choice("HighChol", "Ever told: high cholesterol", Topic.HISTORY),
+        choice("HighBP", "Ever told: high blood pressure", Topic.HISTORY, stands_for="high_blood_pressure"),
+        choice("HighChol", "Ever told: high cholesterol", Topic.HISTORY, stands_for="high_cholesterol"),
         choice("CholCheck", "Cholesterol checked in 5 years", Topic.HISTORY),
         bmi(),
         choice("Smoker", "Has smoked 100 cigarettes", Topic.LIFE, "In their whole life."),
@@ -60,7 +60,7 @@ LIFESTYLE = Questionnaire(
         choice("HeartDiseaseorAttack", "Heart disease or attack", Topic.HISTORY, "Coronary heart disease, ever."),
         choice("PhysActivity", "Exercised in the last 30 days", Topic.LIFE, "Do not count work."),
         choice("AnyHealthcare", "Has health care cover", Topic.LIFE, "Insurance, a prepaid plan or a state scheme."),
-        choice("GenHlth", "General health", Topic.LIFE, choices=HEALTH, ordered=True,
+        choice("GenHlth", "General health", Topic.LIFE, choices=HEALTH, ordered=True, stands_for="general_health",
                codes=dict(zip("12345", HEALTH, strict=True))),
         number("MentHlth", "Poor mental health", Topic.LIFE, (0, 30), DAYS, hint="Of the last 30 days."),
         number("PhysHlth", "Poor physical health", Topic.LIFE, (0, 30), DAYS, hint="Of the last 30 days."),
@@ -84,7 +84,8 @@ LIFESTYLE = Questionnaire(
 PIMA = Questionnaire(
     "pima",
     (
-        number("Pregnancies", "Times pregnant", Topic.HISTORY, (0, 30), Unit("times", "times"), aliases=("preg",)),
+        number("Pregnancies", "Times pregnant", Topic.HISTORY, (0, 30), Unit("times", "times", singular="time"),
+               aliases=("preg",)),
         like(OGTT, "Glucose", label="Two-hour OGTT glucose", blanks=ZERO, aliases=("plas",)),
         like(DIASTOLIC, "BloodPressure", blanks=ZERO, aliases=("pres",)),
         number("SkinThickness", "Triceps skinfold", Topic.BODY, (2, 100), Unit("mm", "mm"),
@@ -114,7 +115,7 @@ LAB_PANEL = Questionnaire(
     (
         like("sex", "Gender"),
         like(AGE, "AGE", possible=ADULT),
-        molar("Urea", "Urea", (0.2, 100), 0.1665),
+        molar("Urea", "Urea", (0.2, 100), 0.1665, hint="For BUN in mg/dL, multiply by 2.14."),
         molar("Cr", "Creatinine", (5, 2700), 88.4, "umol"),
         like(HBA1C, "HbA1c", blanks=(0.9,)),
         molar("Chol", "Total cholesterol", (0.5, 39), 0.02586, blanks=ZERO),

@@ -8,7 +8,7 @@ from django import forms
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, SCREENING
-from predictor.clinical.crossover import clinical_values, from_the_record
+from predictor.clinical.crossover import MEASURED, clinical_values, from_the_record
 from predictor.clinical.fields import Questionnaire, Topic
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.problems import Problem
@@ -120,6 +120,10 @@ class ResearchForm(StaffEntry):
             for field in questionnaire.fields
             if field.factor or field is FINGER_PRICK
         ]
+
+    @property
+    def has_measurements(self) -> bool:
+        return any(question.field.clinical_name in MEASURED for question in self.questions)
 
     def clean(self) -> None:
         checked = check(self.questions, today=self.patient.clinic.today(), born=None, questionnaire=self.questionnaire)

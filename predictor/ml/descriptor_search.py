@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from predictor.clinical.outcome import Grade
+from predictor.clinical.questionnaires import LIFESTYLE
 from predictor.clinical.terms import Basis, Severity
 
 from .table import Floats
@@ -16,8 +17,8 @@ GRADES = list(Severity)
 SMALL_CLUSTERS = 12
 FEWEST_MEMBERS = 3
 SMALLEST_SERVED = 0.1  # each grade's share of people
-# The `lifestyle` answers that describe someone's health, and in which more is worse.
-HEALTH = ("HighBP", "HighChol", "BMI", "Stroke", "HeartDiseaseorAttack", "GenHlth", "MentHlth", "PhysHlth")
+# The `lifestyle` answers that describe someone's physical health, and in which more is worse.
+HEALTH = ("HighBP", "HighChol", "BMI", "Stroke", "HeartDiseaseorAttack", "GenHlth", "PhysHlth")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Clusters:
         x = np.where(np.isnan(x), np.average(self.centroids, axis=0, weights=self.sizes), x)
         return ((x[:, None] - np.maximum.accumulate(self.centroids)) ** 2).sum(axis=2).argmin(axis=1)
 
+    def counts(self, columns: Mapping[str, Floats]) -> list[int]:
+        return np.bincount(self.ranks(columns), minlength=len(GRADES)).tolist()
+
     def grade(self, columns: Mapping[str, Floats]) -> Iterator[Grade]:
         above = self.scaled(columns) - np.average(self.centroids, axis=0, weights=self.sizes)
         for rank, row in zip(self.ranks(columns), above.tolist(), strict=True):
@@ -51,7 +55,7 @@ class Clusters:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        if set(stored["descriptors"]) - set(HEALTH):
+        if set(stored["descriptors"]) - LIFESTYLE.by_name.keys():
             raise ValueError("unknown descriptors")
         return cls(**stored)
 
@@ -65,7 +69,7 @@ def search(columns: Mapping[str, Floats], names: Sequence[str], sizes: Iterable[
 def for_serving(columns: Mapping[str, Floats]) -> Clusters | None:
     """The paper's ranking alone would grade people by such things as their sex and their health cover."""
     for one in search(columns, HEALTH, sizes=[3]):
-        if np.bincount(ranks := one.ranks(columns), minlength=len(GRADES)).min() >= SMALLEST_SERVED * len(ranks):
+        if min(*one.sizes, *one.counts(columns)) >= SMALLEST_SERVED * sum(one.sizes):
             return one
     return None
 

@@ -21,6 +21,8 @@ from .features import features
 from .parts.step import Arrays
 from .table import Floats, Table, size, tabulate, take
 
+SUREST = 0.999  # No data set here is large enough to support more.
+
 
 @dataclass(frozen=True)
 class ResearchModel:
@@ -64,7 +66,7 @@ class ResearchModel:
         gates = list(self.classifier.gates(table)) if explain else [{}] * size(table)
         return [
             Prediction(diabetes, next(iter(more), None), grades.get(row), explanations.get(row), gates=gates[row])
-            for row, (_, diabetes, *more) in enumerate(chances.round(5).tolist())
+            for row, (_, diabetes, *more) in enumerate(chances.clip(max=SUREST).round(5).tolist())
         ]
 
     def explain(self, table: Table, output: int = 0) -> list[Explanation]:

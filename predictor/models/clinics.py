@@ -18,6 +18,7 @@ LAB_UNITS = {"conventional": "mg/dL, and HbA1c in %", "molar": "mmol/L, and HbA1
 PREFERRED = {
     "pounds": ("ft_in", "in", "lb"),
     "stones": ("ft_in", "in", "st_lb"),
+    "conventional": ("mg_dl",),
     "molar": ("mmol_l", "umol_l", "mmol_mol"),
 }
 

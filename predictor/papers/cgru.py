@@ -41,7 +41,7 @@ def describe(results: dict[Study, Trials]) -> Iterator[Block]:
     yield Text(
         f"There are {len(data):,} rows and {people.isna().sum().sum():,} blanks. As in the paper, "
         f"{', '.join(LIFESTYLE.dropped)} are dropped, which leaves {people.shape[1]} columns. People with the same "
-        f"answers have different labels, so even a model that memorised these rows would reach only {ceiling:.2%}."
+        f"answers have different labels, so a model that memorised these rows would reach only {100 * ceiling:.2f} %."
     )
     yield comparison("Half of these people have diabetes.", trials)
     yield _exploration(people)
@@ -89,29 +89,39 @@ def _severity(flagged: Dataset) -> Iterator[Block]:
     yield Text(
         f"{len(flagged):,} people were predicted to have diabetes when held out. Of every combination of two or three "
         f"descriptors, {len(ranked):,} gave three clusters of at least three people. The lowest global variance goes "
-        "to yes-or-no answers, whatever they mean. So the product takes the best three that describe health and "
-        "leave a tenth of people in each grade. The data holds no measure of severity to check any of this against."
+        "to yes-or-no answers, whatever they mean. So the product takes the best three that describe physical "
+        "health and leave a tenth of people in each grade. The data has no measure of severity to check this against."
     )
     shown = [*ranked[:BEST_SHOWN], *filter(None, [served])]
     rows = [
-        [f"{ranked.index(one) + 1}{', as served' * (one is served)}", ", ".join(one.descriptors), f"{one.variance:.2f}"]
+        [
+            f"{ranked.index(one) + 1}{', by the product’s rule' * (one is served)}",
+            ", ".join(one.descriptors),
+            f"{one.variance:.2f}",
+        ]
         + [f"{size:,}" for size in one.sizes]
         for one in shown
     ]
-    yield Table("The descriptor search.", ["Rank", "Descriptors", "Global variance", "Low", "Moderate", "High"], rows)
-    yield _clusters(ranked[0], columns, "The paper's ranking")
+    yield Table(
+        "The descriptor search, with the clusters' sizes.",
+        ["Rank", "Descriptors", "Global variance", "Low", "Moderate", "High"],
+        rows,
+    )
+    yield _clusters(ranked[0], ranked[0].sizes, columns, "The paper's ranking")
     if served:
-        yield _clusters(served, columns, "As served")
+        yield _clusters(
+            served, served.counts(columns), columns, "The product's rule, which grades by the nearest centroid"
+        )
 
 
-def _clusters(found: Clusters, columns: dict[str, Floats], caption: str) -> Figure:
+def _clusters(found: Clusters, people: list[int], columns: dict[str, Floats], caption: str) -> Figure:
     drawing, (tree, elbow, grades) = canvas(3, height=3.2)
     dendrogram(np.array(found.tree), ax=tree, no_labels=True, link_color_func=lambda _: COLOURS[0])
     tree.set(xlabel="K-means clusters", ylabel="Distance between centroids")
     scaled, counts = found.scaled(columns), np.arange(1, ELBOW + 1)
     distortion = np.array([descriptor_search.k_means(scaled, int(count))[0].inertia_ for count in counts]) / len(scaled)
     lines(elbow, {"": (counts.astype(float), distortion)}, "Clusters", "Distortion for each person")
-    bars = grades.bar([grade.capitalize() for grade in GRADES], found.sizes, color=COLOURS[0])
+    bars = grades.bar([grade.capitalize() for grade in GRADES], people, color=COLOURS[0])
     grades.bar_label(bars, fmt="{:,.0f}")
     grades.set(ylabel="People")
     return Figure.of(drawing, f"{caption}, on {', '.join(found.descriptors)}: dendrogram, elbow and grade counts.")

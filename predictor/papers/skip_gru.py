@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from predictor.clinical.outcome import GATE_OPENS
 from predictor.clinical.questionnaires import LAB_PANEL, PIMA
 from predictor.ml.features import features
 from predictor.ml.parts.linear import Logistic
@@ -19,7 +20,7 @@ from .blocks import Block, Figure, Table, Text, comparison, picks, spread
 from .drawings import CLASSES, COLOURS, canvas, lines
 from .peers import BASELINES, GRU, LSTM, RNN
 from .sources import Sources
-from .studies import Study, Trials
+from .studies import Study, Trial, Trials
 
 TITLE = "Skip-GRU with gradient clipping"
 CITATION = "Enhanced diabetes prediction using skip-gated recurrent unit with gradient clipping approach"
@@ -41,9 +42,8 @@ def studies(sources: Sources) -> list[Study]:
         variants = selected | whole | BASELINES | {name: (*steps, NETWORK) for name, steps in selectors.items()}
         found.append(Study(data := sources.of(questionnaire), usual, variants, claim))
         found += [Study(data, count, {OWN: STEPS}) for count in ([3] if sources.quick else [2, 3, 4, 6])]
-    # There a network for each selector would take longer than the rest of this paper together.
-    variants = selected | {OWN + UNSELECTED: whole[OWN + UNSELECTED]} | BASELINES
-    variants |= {name: (*steps, Logistic()) for name, steps in selectors.items()}
+    # On NHANES a network takes ten times as long, so the selectors are followed by logistic regression.
+    variants = selected | whole | BASELINES | {name: (*steps, Logistic()) for name, steps in selectors.items()}
     return [*found, Study(sources.screening, usual, variants, "No figure in its text", rare=True)]
 
 
@@ -52,6 +52,11 @@ def describe(results: dict[Study, Trials]) -> Iterator[Block]:
         trials, source = results[study], study.data.source
         yield Text(_about(study))
         yield comparison(f"{source}: the networks.", trials, [name for name in trials if name not in SEARCHES])
+        skipped = (_skipped(study, trials[name]) for name in (OWN, OWN + UNSELECTED))
+        yield Text(
+            "The gate skipped {:.1f} % of held-out values after selection, and {:.1f} % without it. Like rows "
+            "mean that clipping made no difference, or that the selectors found the same subsets.".format(*skipped)
+        )
         yield _selectors(study, trials)
         yield _convergence(study, trials)
         yield drawings.confusions({OWN: trials[OWN]}, f"{source}: confusion matrix.")
@@ -71,6 +76,12 @@ def _about(study: Study) -> str:
     if study.rare:
         text += " This is the screening cohort. Cases are rare, so a person is called one when likelier than average."
     return text + " Each figure but accuracy and MCC is the mean over the three classes." * (data.classes > 2)
+
+
+def _skipped(study: Study, trials: list[Trial]) -> float:
+    rows = study.data.rows
+    gates = [t.pipeline.gates(rows.x[study.held_out(fold)]) for fold, t in enumerate(trials) if t.pipeline.gates]
+    return float(100 * np.mean([(some < GATE_OPENS).mean() for some in gates]))
 
 
 def _selectors(study: Study, trials: Trials) -> Table:

@@ -3,11 +3,10 @@
 from typing import Any
 
 from predictor.clinical.crossover import MEASURED, clinical_values
+from predictor.clinical.outcome import GATE_OPENS
 from predictor.models import Assessment
 
 from .values import rows
-
-OPEN_FROM = 0.5
 
 
 def contents(assessment: Assessment) -> dict[str, Any]:
@@ -20,7 +19,7 @@ def contents(assessment: Assessment) -> dict[str, Any]:
         if name not in read:
             return "not read by this model"
         if name in gates:
-            return f"gate {gates[name]:.2f}, {'let in' if gates[name] >= OPEN_FROM else 'skipped'}"
+            return f"gate {gates[name]:.2f}, {'let in' if gates[name] >= GATE_OPENS else 'skipped'}"
         return ""
 
     return {

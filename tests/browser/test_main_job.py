@@ -188,7 +188,7 @@ def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datas
     sign_in(page, service)
     page.get_by_role("link", name="Models").click()
     page.get_by_role("button", name="Start retraining").click()
-    expect(page.locator(".progress")).to_have_text("Training")
+    expect(page.locator(".progress")).to_have_text("Training: cgru on screening")
     assert service.assess(patient)["status"] == "done"
     expect(page.locator(".progress")).to_be_visible()
     expect(page.get_by_text("Candidate", exact=True)).to_be_visible(timeout=400_000)

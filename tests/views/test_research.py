@@ -8,6 +8,7 @@ from django.test import Client
 from django.urls import reverse
 
 from predictor.actions import accounts
+from predictor.clinical.crossover import MEASURED
 from predictor.clinical.questionnaires import RESEARCH
 from predictor.models import Assessment, AuditEntry, Patient, ResultLink, TrainedModel, TrainingRun, User
 from predictor.tasks import training as training_worker
@@ -92,7 +93,7 @@ def test_a_measurement_on_a_research_form_raises_the_urgency_that_the_rules_give
     page = fill_in(patient, name, LOW[name] | change)  # with no worker
     assert (patient.urgency, patient.alert) == (urgency, alert)
     assert "is now on the record" in page.text
-    assert patient.standing().last().answers["age_years"].typed == WELL["age_years"]
+    assert patient.standing().last().entered.keys() <= MEASURED
 
 
 def test_the_rules_know_from_the_record_that_she_is_pregnant(assess, fill_in):

@@ -75,7 +75,7 @@ class Learner(Step):
         return ((done, network) for done in loop.train([group], plan, next_epoch, np.random.default_rng(seed)))
 
     def hurried(self) -> Self:
-        return replace(self, epochs=min(self.epochs, 10), most_rows=8_000)
+        return replace(self, epochs=min(self.epochs, 10), most_rows=3_000)
 
     @classmethod
     def restore(cls, arrays: Arrays) -> tuple[nn.Module, Callable[[Floats], Tensor]]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from predictor.clinical.outcome import GATE_OPENS
 from predictor.ml import cgru
 
 WIDTH = 16  # of a column's embedding
@@ -94,7 +95,7 @@ class SkipGRU(Recurrent):
     def read(self, steps: Tensor) -> Tensor:
         chances = self.chances(steps)
         # Straight through: the value is exactly 0 or 1, and the gradient is the probability's.
-        opened = (chances >= 0.5).to(steps.dtype) + (chances - chances.detach())
+        opened = (chances >= GATE_OPENS).to(steps.dtype) + (chances - chances.detach())
         state = steps.new_zeros(steps.shape[1], self.HIDDEN)
         for step, is_open in zip(steps, opened, strict=True):
             state = torch.lerp(state, self.cell(step, state), is_open)
