@@ -26,8 +26,8 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def datasets():
-    if not (DATASETS / "nhanes").is_dir():
-        pytest.skip("needs NHANES: run `./run datasets` and set DIABETESAPP_DATASETS to its folder")
+    if not all((DATASETS / name).exists() for name in ("nhanes", "brfss_2015_5050.csv.gz", "pima.csv", "lmch.csv")):
+        pytest.skip("needs the public data: run `./run datasets` and set DIABETESAPP_DATASETS to its folder")
     return DATASETS
 
 

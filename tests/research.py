@@ -31,7 +31,7 @@ LOW = {
 }
 HIGH = {
     "lifestyle": LOW["lifestyle"] | {"HighBP": "yes", "HighChol": "yes", "BMI": "39", "GenHlth": "poor",
-                                     "PhysHlth": "30", "Age": "10"},
+                                     "PhysHlth": "30", "Age": "10", "HeartDiseaseorAttack": "yes"},
     "pima": LOW["pima"] | {"Glucose": "185", "BMI": "40", "Age": "48", "DiabetesPedigreeFunction": "0.9"},
     "lab_panel": LOW["lab_panel"] | {"AGE": "57", "HbA1c": "9.4", "BMI": "33"},
     "checkup": LOW["checkup"] | {"age_years": "62", "weight_kg": "98", "waist_cm": "112",
