@@ -122,8 +122,9 @@ class Service:
         with urlopen(Request(f"{self.address}/api/v1/{path}", body and json.dumps(body).encode(), headers)) as response:
             return json.load(response) if "json" in response.headers["Content-Type"] else response.read().decode()
 
-    def assess(self, answers, pause=0.05):
-        sent = self.api("assessments/", {"patient": {"name": "Ada Example"}, "answers": answers})
+    def assess(self, answers, pause=0.05, questionnaire="screening"):
+        body = {"patient": {"name": "Ada Example"}, "answers": answers, "questionnaire": questionnaire}
+        sent = self.api("assessments/", body)
 
         def finished():
             now = self.api(f"assessments/{sent['id']}/")

@@ -13,9 +13,7 @@ from .features import features, matrix
 from .model_file import OTHER_QUESTIONS, ModelError, check_steps
 from .parts.step import Arrays
 from .pipeline import Pipeline
-from .table import Floats, Table
-
-BATCH = 4096  # people at once, which keeps memory flat
+from .table import Floats, Table, in_batches
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,7 @@ class Classifier:
 
     def logits(self, table: Table) -> Floats:
         """[people, classes]"""
-        x = matrix(self.questionnaire, table)
-        return np.concatenate([self.pipeline.transform(some) for some in np.split(x, range(BATCH, len(x), BATCH))])
+        return np.concatenate(list(map(self.pipeline.transform, in_batches(matrix(self.questionnaire, table)))))
 
     def gates(self, table: Table) -> Iterator[dict[str, float]]:
         """For each person. They are empty unless it is a Skip-GRU."""

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from .loop import Progress
 from .parts.learners import SkipGRU
 from .parts.step import BY_NAME, Arrays, Rows, Step, Transform
-from .table import Flags, Floats
+from .table import Flags, Floats, in_batches
 
 Recipe = tuple[Step, ...]
 
@@ -47,12 +47,13 @@ class Pipeline:
         stages: dict[Recipe, Stage] | None = None,
     ) -> Self:
         """Recipes that are fitted to the same rows can share `stages`, and so the work of their first steps."""
-        stages = {} if stages is None else stages
         stage = Stage((), rows, np.full(len(rows), True))
         for count, step in enumerate(recipe, 1):
-            if recipe[:count] not in stages:
-                stages[recipe[:count]] = _advance(stage, step, seed, _part(progress, count, len(recipe)))
-            stage = stages[recipe[:count]]
+            stage = (stages or {}).get(recipe[:count]) or _advance(
+                stage, step, seed, _part(progress, count, len(recipe))
+            )
+            if stages is not None:
+                stages[recipe[:count]] = stage
         return cls(stage.steps)
 
     @cached_property
@@ -101,5 +102,5 @@ def _advance(stage: Stage, step: Step, seed: int, progress: Progress) -> Stage:
     seen = stage.kept | step.sees_every_row
     arrays, kept = step.fit(rows := stage.rows[seen], seed, progress), seen.copy()
     kept[seen] = step.keep(rows)
-    after = replace(stage.rows, x=step.load(arrays)(stage.rows.x))
+    after = replace(stage.rows, x=np.concatenate(list(map(step.load(arrays), in_batches(stage.rows.x)))))
     return Stage((*stage.steps, Fitted(type(step), arrays)), after, kept)

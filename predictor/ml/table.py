@@ -55,6 +55,11 @@ def size(table: Table) -> int:
     return len(next(iter(table.values())))
 
 
+def in_batches(x: Floats) -> list[Floats]:
+    """Few enough rows at a time to keep memory flat. With no rows there is one empty batch."""
+    return np.split(x, range(2048, len(x), 2048))
+
+
 def bmi(t: Table) -> Floats:
     return t["weight_kg"] / (t["height_cm"] / 100) ** 2
 

@@ -1,9 +1,11 @@
 """Steps that fill in blanks. None of them sees a label."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from predictor.ml.loop import Progress
-from predictor.ml.table import Flags, Floats
+from predictor.ml.table import Flags, Floats, in_batches
 
 from .step import Arrays, Rows, Step
 
@@ -29,12 +31,12 @@ class PolynomialImputation(MeanImputation):
 
     def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
         arrays = super().fit(rows, seed, progress) | {"complete": np.flatnonzero(_nearly_complete(rows.x))}
-        terms, made_of = _terms(arrays, rows.x)
-        products, weights = terms.T @ terms, np.zeros((terms.shape[1], rows.x.shape[1]))
-        for column, values in enumerate((rows.x - arrays["mean"]).T):
-            blank, others = terms[np.isnan(values)], (made_of != column).all(axis=0)
-            known = (products - blank.T @ blank)[np.ix_(others, others)] + RIDGE * np.eye(others.sum())
-            weights[others, column] = np.linalg.solve(known, (np.nan_to_num(values) @ terms)[others])
+        made_of, centred = _made_of(arrays), np.nan_to_num(rows.x - arrays["mean"])
+        (products, moments), weights = _sums(centred, made_of), np.zeros((made_of.shape[1], rows.x.shape[1]))
+        for column, blank in enumerate(np.isnan(rows.x).T):
+            others = (made_of != column).all(axis=0)
+            known = (products - _sums(centred[blank], made_of)[0])[np.ix_(others, others)]
+            weights[others, column] = np.linalg.solve(known + RIDGE * np.eye(len(known)), moments[others, column])
         return arrays | {"weights": weights}
 
     def keep(self, rows: Rows) -> Flags:
@@ -43,8 +45,9 @@ class PolynomialImputation(MeanImputation):
     @staticmethod
     def apply(arrays: Arrays, x: Floats) -> Floats:
         filled, rows = x.copy(), np.isnan(x).any(axis=1)
-        guess = (arrays["mean"] + _terms(arrays, x[rows])[0] @ arrays["weights"]).clip(0, 1)
-        filled[rows] = np.where(np.isnan(x[rows]), guess, x[rows])
+        terms = _terms(np.nan_to_num(x[rows] - arrays["mean"]), _made_of(arrays))
+        guess = arrays["mean"] + np.concatenate([some @ arrays["weights"] for _, some in terms])
+        filled[rows] = np.where(np.isnan(x[rows]), guess.clip(0, 1), x[rows])
         return filled
 
 
@@ -52,9 +55,23 @@ def _nearly_complete(x: Floats) -> Flags:
     return np.isnan(x).mean(axis=0) <= MOST_MISSING
 
 
-def _terms(arrays: Arrays, x: Floats) -> tuple[Floats, np.ndarray]:
-    """[rows, terms] up to degree two, and the two columns that each term multiplies. Column -1 is a constant."""
-    padded = np.column_stack([np.nan_to_num(x - arrays["mean"]), np.ones(len(x))])
+def _made_of(arrays: Arrays) -> np.ndarray:
+    """[2, terms]: the two columns that each term multiplies. Column -1 is a constant."""
     columns = np.append(arrays["complete"], -1)
-    made_of = columns[np.array(np.triu_indices(len(columns)))]
-    return padded[:, made_of[0]] * padded[:, made_of[1]], made_of
+    return columns[np.array(np.triu_indices(len(columns)))]
+
+
+def _terms(centred: Floats, made_of: np.ndarray) -> Iterator[tuple[Floats, Floats]]:
+    """Some rows at a time, with their terms."""
+    for some in in_batches(centred):
+        padded = np.column_stack([some, np.ones(len(some))])
+        yield some, padded[:, made_of[0]] * padded[:, made_of[1]]
+
+
+def _sums(centred: Floats, made_of: np.ndarray) -> tuple[Floats, Floats]:
+    """What least squares needs: the terms' products with each other, and with the columns."""
+    products, moments = np.zeros((made_of.shape[1],) * 2), np.zeros((made_of.shape[1], centred.shape[1]))
+    for some, terms in _terms(centred, made_of):
+        products += terms.T @ terms
+        moments += terms.T @ some
+    return products, moments

@@ -15,7 +15,7 @@ from .scaling import spread
 from .step import Arrays, Rows, Step, Transform
 from .swarms import SEARCHES, search
 
-BENDS = (0.15, 0.5, 0.85)  # quantiles
+BENDS = (0, 0.15, 0.5, 0.85)  # quantiles
 SIZE_WEIGHT = 0.01  # the usual trade between a subset's error and its size
 SHUFFLES, MOST_SHUFFLED = 5, 4000
 
@@ -51,11 +51,16 @@ def fitness_on(rows: Rows) -> Callable[[Flags], float]:
 
     The model is least squares on bent lines. Its sums are taken once, so a subset costs the same at any number of rows.
     """
-    bent = [rows.x, *(np.maximum(rows.x - bend, 0) for bend in np.quantile(rows.x, BENDS, axis=0))]
-    terms, owner = np.hstack(bent), np.tile(np.arange(rows.x.shape[1]), len(bent))
-    terms = (terms - terms.mean(axis=0)) / spread(terms)
-    # A yes-or-no column has nothing to bend.
-    useful = np.concatenate([np.full(rows.x.shape[1], True), *[[len(np.unique(c)) > 2 for c in rows.x.T]] * len(BENDS)])
+    bends = [
+        (column, bend)
+        for column, values in enumerate(rows.x.T)
+        # The first is the straight line. A yes-or-no column has nothing more to bend.
+        for bend in np.quantile(values, BENDS if len(np.unique(values)) > 2 else BENDS[:1])
+    ]
+    owner, terms = np.array([column for column, _ in bends]), np.empty((len(rows), len(bends)), order="F")
+    for term, (column, bend) in zip(terms.T, bends, strict=True):
+        bent = np.maximum(rows.x[:, column], bend)
+        term[:] = (bent - bent.mean()) / spread(bent)
     targets = np.eye(rows.classes)[rows.y]
     targets -= targets.mean(axis=0)
     products, moments, total = terms.T @ terms + 0.1 * np.eye(len(owner)), terms.T @ targets, (targets**2).sum()
@@ -63,7 +68,7 @@ def fitness_on(rows: Rows) -> Callable[[Flags], float]:
     @cache
     def of_bytes(subset: bytes) -> float:
         kept = np.frombuffer(subset, dtype=bool)
-        used = np.flatnonzero(kept[owner] & useful)
+        used = np.flatnonzero(kept[owner])
         if not 0 < len(used) < len(rows):
             return 1e6
         explained = (moments[used] * np.linalg.solve(products[np.ix_(used, used)], moments[used])).sum()
