@@ -62,7 +62,9 @@ def labelled(name, people, seed=0):
             columns[field.name] = np.where(own > 0.5, high, low)
         else:
             values = (float(low) + own * (float(high) - float(low))) * random.normal(1, 0.04, people)
-            columns[field.name] = values.clip(*field.possible).round(2)
+            columns[field.name] = values.clip(
+                18 if field is RESEARCH[name].age else field.possible[0], field.possible[1]
+            ).round(2)
     table = pd.DataFrame(columns)
     blank = next(field.name for field in RESEARCH[name].inputs if not field.required and not field.choices)
     table.loc[::10, blank] = np.nan

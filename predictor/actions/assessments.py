@@ -85,6 +85,8 @@ def _dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now
 
 def _add_screening(patient: Patient, history: History, entered: Answers, request: Request) -> Assessment:
     review = history.review(entered, patient.clinic.limits)
+    if request.source == Assessment.Source.RESEARCH and (last := patient.standing().last()):
+        review = replace(review, findings=crossover.no_milder(review.findings, last.result.outcome.findings))
     assessment = _add(patient, SCREENING, entered, review, request, history.now)
     if request.source == Assessment.Source.PHONE:
         links.create(assessment=assessment, by=None, browser_key=request.key)
@@ -96,7 +98,7 @@ def _add_research(
 ) -> Assessment:
     """It stays out of the clinical record. Measurements that call for care also make an ordinary assessment."""
     values, limits, copy = crossover.clinical_values(questionnaire, entered), patient.clinic.limits, None
-    if worrying := crossover.for_the_record(values, history, limits):
+    if worrying := crossover.for_the_record(values, history.held(), limits):
         copying = Request(Assessment.Source.RESEARCH, request.stored_key, request.by)
         copy = _add_screening(patient, history, worrying, copying)
     findings = crossover.judge_measurements(History([values], history.now).held(), limits, history.held())

@@ -9,12 +9,13 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
-from predictor.clinical.crossover import clinical_values
+from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, SCREENING
+from predictor.clinical.crossover import clinical_values, read_for_the_rules
 from predictor.clinical.factors import describe
+from predictor.clinical.problems import Problem
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.reading import is_blank
-from predictor.clinical.validator import validate
+from predictor.clinical.validator import WHOLE_FORM, validate
 from predictor.forms.identity import validate_phone
 from predictor.models import Assessment, Patient, Status, User
 
@@ -77,8 +78,10 @@ class Submission(serializers.Serializer):
         patient = self.initial_data.get("patient")
         born = {DATE_OF_BIRTH: str(patient.get(DATE_OF_BIRTH) or "")} if isinstance(patient, Mapping) else {}
         questionnaire = QUESTIONNAIRES.get(str(self.initial_data.get("questionnaire")), SCREENING)
-        valid = validate(born | typed, today=timezone.now().date(), questionnaire=questionnaire).answers
-        self.known = clinical_values(questionnaire, valid)
+        valid = validate(born | typed, today=(today := timezone.now().date()), questionnaire=questionnaire).answers
+        self.known = Answers(
+            read_for_the_rules(questionnaire, typed, today).answers | clinical_values(questionnaire, valid)
+        )
         return typed
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +95,11 @@ class Submission(serializers.Serializer):
         questionnaire = QUESTIONNAIRES[attrs["questionnaire"]]
         inherited = None if questionnaire.research else held
         checked = validate(typed, today=patient.clinic.today(), held=inherited, questionnaire=questionnaire)
-        self.known = Answers({**held, **clinical_values(questionnaire, checked.answers)})
+        beside = read_for_the_rules(questionnaire, typed, patient.clinic.today()).answers
+        self.known = Answers({**held, **beside, **clinical_values(questionnaire, checked.answers)})
+        if questionnaire.research and held.child and not patient.date_of_birth:
+            checked.problems.append(Problem(WHOLE_FORM, "not_an_adult"))
+            self.known[AGE] = held[AGE]
         if checked.problems:
             errors: dict[str, list[str]] = {}
             for problem in checked.problems:

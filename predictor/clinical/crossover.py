@@ -1,23 +1,26 @@
 """What passes between a research form and a patient's clinical record.
 
-A research form may be filled in with trial values, so it can call for care but never take a patient off the list.
+A research form may be filled in with trial values, so it can raise the urgency and never lower it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import date
+from functools import cache
 from math import isclose
 
 from .answers import Answers, Value
 from .catalogue import AGE, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC, TESTS
-from .fields import Questionnaire
+from .fields import Field, Questionnaire, Topic
 from .findings import Findings, judge
-from .history import History
 from .terms import Guideline, Urgency
-from .urgency import urgency_of
+from .urgency import RULES, urgency_of, worst_first
+from .validator import Checked, validate
 
 # What the urgency rules read. The two pressures are one reading.
 READINGS = (*((name,) for name in (*TESTS, "ketones_mmol_l")), (SYSTOLIC, DIASTOLIC))
 MEASURED = {name for reading in READINGS for name in reading}
+STATES = {field.name for field in SCREENING.about(Topic.UNWELL, Topic.SITUATION, Topic.SYMPTOMS)}
 
 
 def clinical_values(questionnaire: Questionnaire, answers: Answers) -> Answers:
@@ -26,6 +29,21 @@ def clinical_values(questionnaire: Questionnaire, answers: Answers) -> Answers:
         return answers
     named = ((questionnaire.by_name[name].clinical_name, value) for name, value in answers.items())
     return Answers({name: value for name, value in named if name in SCREENING.by_name})
+
+
+@cache
+def rules_only(questionnaire: Questionnaire) -> dict[str, Field]:
+    """The clinical columns that urgent rules read and this questionnaire lacks. A file may still have them."""
+    own = {field.clinical_name for field in questionnaire.fields}
+    return {name: field for name, (field, _) in SCREENING.columns.items() if field.name in (MEASURED | STATES) - own}
+
+
+def read_for_the_rules(questionnaire: Questionnaire, typed: Mapping[str, str], today: date, mark: str = "") -> Checked:
+    """Whatever of `rules_only` was typed. `mark` is the file's decimal mark."""
+    if not (beside := {column: typed[column] for column in typed if column in rules_only(questionnaire)}):
+        return Checked()
+    checked = validate(beside, today=today, decimal_mark=mark)
+    return Checked(checked.answers, [problem for problem in checked.problems if problem.code != "required"])
 
 
 def from_the_record(questionnaire: Questionnaire, held: Answers) -> Iterator[tuple[str, Value]]:
@@ -40,38 +58,44 @@ def from_the_record(questionnaire: Questionnaire, held: Answers) -> Iterator[tup
 
 
 def judge_measurements(values: Answers, guideline: Guideline, held: Answers | None = None) -> Findings:
-    """The rules that these measurements bring about, in someone whose record holds `held`."""
-    context = Answers({name: value for name, value in (values | (held or {})).items() if name not in MEASURED})
+    """The rules that these values bring about, in someone whose record holds `held`."""
+    held = held or Answers()
+    context = Answers({name: value for name, value in (values | held).items() if name not in MEASURED})
     found = judge(Answers(context | {name: values[name] for name in MEASURED & values.keys()}), guideline)
-    regardless = judge(context, guideline).rules
+    # Routine advice from the answers, such as the ADA score's, needs the screening questions.
+    regardless = {rule for rule in judge(context, guideline).rules if held or RULES[rule].urgency is Urgency.ROUTINE}
     rules = tuple(rule for rule in found.rules if rule not in regardless)
     return Findings(found.path, rules, glycaemia=found.glycaemia, research=True)
 
 
-def for_the_record(values: Answers, history: History, guideline: Guideline) -> Answers:
-    """The dated measurements that call for care, with any age, sex, height and weight that the record lacks.
-
-    Empty if there are none. One that would lower the urgency is left out, unless it needs an alert of its own.
-    """
-    held = history.held()
+def for_the_record(values: Answers, held: Answers, guideline: Guideline) -> Answers:
+    """The measurements that call for care, with any age, sex, height and weight that the record lacks. Or nothing."""
     lacking = {f.name: values[f.name] for f in SCREENING.required if f.name in values and f.name not in held}
-    before = history.review(Answers(lacking), guideline).findings
+
+    def urgency(reading: dict[str, Value]) -> Urgency:
+        return urgency_of(judge_measurements(Answers(lacking | reading), guideline, held).rules)
+
     kept = Answers()
     for names in READINGS:
-        reading = {name: values[name] for name in names if name in values}
+        new, old = ({name: source[name] for name in names if name in source} for source in (values, held))
+        if HBA1C in new and held.yes("hba1c_unreliable"):
+            new[HBA1C] = replace(new[HBA1C], unreliable=True)
         # A value that was copied from the record is not a second test.
-        if all(name in held and _same(value, held[name]) for name, value in reading.items()):
+        if all(name in old and _same(value, old[name]) for name, value in new.items()):
             continue
-        if HBA1C in reading and held.yes("hba1c_unreliable"):
-            reading[HBA1C] = replace(reading[HBA1C], unreliable=True)
-        review = history.review(Answers(lacking | reading), guideline)
-        own = judge_measurements(Answers(lacking | reading), guideline, held).rules
-        gained = set(review.findings.rules) - set(before.rules)
-        calls_for = urgency_of(gained | set(own) if review.alert is not Urgency.NONE else gained)
-        lowers = urgency_of(review.findings.rules).rank < urgency_of(before.rules).rank
-        if own and (calls_for.rank >= Urgency.TODAY.rank or (calls_for is not Urgency.NONE and not lowers)):
-            kept |= reading
+        milder = urgency(old) is not Urgency.NONE and any(
+            v.standard < old[n].standard for n, v in new.items() if n in old
+        )
+        if urgency(new).rank >= (Urgency.TODAY if milder else Urgency.ROUTINE).rank:
+            kept |= new
     return Answers(lacking | kept) if kept else kept
+
+
+def no_milder(findings: Findings, before: Findings) -> Findings:
+    """With each earlier reason for care that outranks them, even one whose answers no longer hold."""
+    now = urgency_of(findings.rules)
+    kept = (rule for rule in before.rules if RULES[rule].urgency.rank > now.rank)
+    return replace(findings, rules=worst_first((*findings.rules, *kept)))
 
 
 def _same(one: Value, other: Value) -> bool:

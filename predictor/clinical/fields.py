@@ -107,6 +107,7 @@ class Questionnaire:
     predicts: str = ""  # completes "the chance of"
     labels: tuple[Label, ...] = ()
     dropped: tuple[str, ...] = ()  # its columns that no model reads
+    telling: tuple[str, ...] = ()  # rows that agree on all of these are one person's, whatever else differs
 
     @property
     def research(self) -> bool:
@@ -116,6 +117,11 @@ class Questionnaire:
     def inputs(self) -> list[Field]:
         """What a model reads."""
         return [field for field in self.fields if field.factor or field.name == "sex"]
+
+    @cached_property
+    def age(self) -> Field | None:
+        """The field that holds an age in years."""
+        return next((field for field in self.fields if field.clinical_name == "age_years"), None)
 
     @cached_property
     def signature(self) -> dict[str, list[str]]:

@@ -6,12 +6,11 @@ A research field has the name and the codes that its published file gives it.
 from dataclasses import replace
 from typing import Any
 
-from .catalogue import AGE, DIASTOLIC, FASTING, HBA1C, OGTT, RANDOM, SCREENING, SYSTOLIC, YES_NO
+from .catalogue import AGE, DIASTOLIC, FASTING, HBA1C, OGTT, SCREENING, SYSTOLIC, YES_NO
 from .fields import Field, Label, Questionnaire, Topic, Unit
 from .terms import Diagnosis
 
 CLINICAL = SCREENING.by_name
-ADULT = (18, 120)
 FINGER_PRICK = CLINICAL["finger_prick"]
 
 
@@ -96,7 +95,7 @@ PIMA = Questionnaire(
         number("DiabetesPedigreeFunction", "Diabetes pedigree", Topic.HISTORY, (0, 3), Unit("points", "points"),
                hint="The study's score for diabetes in relatives, usually 0.1 to 1.2. Leave it empty if not known.",
                aliases=("pedi",)),
-        like(AGE, "Age", possible=ADULT),
+        like(AGE, "Age"),
         FINGER_PRICK,
     ),
     title="Pima study",
@@ -105,7 +104,7 @@ PIMA = Questionnaire(
     labels=(
         DIAGNOSED,
         Label("Outcome", YES_OR_NO),
-        Label("class", {"tested_negative": Diagnosis.NONE, "tested_positive": Diagnosis.DIABETES}),
+        Label("class", YES_OR_NO | {"tested_negative": Diagnosis.NONE, "tested_positive": Diagnosis.DIABETES}),
     ),
 )
 
@@ -114,7 +113,7 @@ LAB_PANEL = Questionnaire(
     "lab_panel",
     (
         like("sex", "Gender"),
-        like(AGE, "AGE", possible=ADULT),
+        like(AGE, "AGE"),
         molar("Urea", "Urea", (0.2, 100), 0.1665, hint="For BUN in mg/dL, multiply by 2.14."),
         molar("Cr", "Creatinine", (5, 2700), 88.4, "umol"),
         like(HBA1C, "HbA1c", blanks=(0.9,)),
@@ -133,20 +132,19 @@ LAB_PANEL = Questionnaire(
         Label("CLASS", {"n": Diagnosis.NONE, "p": Diagnosis.PREDIABETES, "y": Diagnosis.DIABETES}),
     ),
     dropped=("No_Pation",),
+    telling=("Urea", "Cr", "Chol", "TG", "HDL", "LDL", "VLDL"),  # the file repeats samples with another age or BMI
 )
 
 CHECKUP = Questionnaire(
     "checkup",
     (
-        replace(CLINICAL[AGE], possible=ADULT),
+        CLINICAL[AGE],
         *(CLINICAL[name] for name in ("pulse_bpm", SYSTOLIC, DIASTOLIC, "height_cm", "weight_kg")),
         replace(CLINICAL[FASTING], factor=FASTING, required=True),
         CLINICAL["waist_cm"],
         replace(CLINICAL["hdl_mg_dl"], stem="ldl", label="LDL cholesterol", possible=(2, 1000), factor="ldl_mg_dl",
                 units=tuple(replace(unit, loinc="") for unit in CLINICAL["hdl_mg_dl"].units)),
         replace(CLINICAL["hdl_mg_dl"], factor="hdl_mg_dl"),
-        # Only the rules read these.
-        *(replace(CLINICAL[name], factor="", hint="") for name in (HBA1C, OGTT, RANDOM, "ketones_mmol_l")),
         FINGER_PRICK,
     ),
     title="Physical check-up",

@@ -42,11 +42,12 @@ def validate(
     checked, fields = Checked(), questionnaire.by_name
     _read_columns(questionnaire, typed, decimal_mark, checked)
     answers, name_of = checked.answers, partial(_field_name, questionnaire)
+    age = questionnaire.age or FIELDS[AGE]
     if not is_blank(born := typed.get(DATE_OF_BIRTH, "")):
-        _work_out_age(born.strip(), today, checked)
-    if questionnaire.research and answers.child:
-        checked.problems.append(Problem(DATE_OF_BIRTH, "not_an_adult"))
-    if AGE not in fields:
+        _work_out_age(age, born.strip(), today, checked)
+    if questionnaire.research and age.name in answers and answers[age.name].standard < 18:
+        checked.problems.append(Problem(age.name if questionnaire.age else DATE_OF_BIRTH, "not_an_adult"))
+    if not questionnaire.age:
         answers.pop(AGE, None)
     if "finger_prick" in answers and answers.pop("finger_prick").typed == "yes":
         # It describes these tests and no later ones, so it travels on the values themselves.
@@ -87,7 +88,7 @@ def age_value(years: int) -> Value:
 def _field_name(questionnaire: Questionnaire, column: str) -> str:
     if column in questionnaire.columns:
         return questionnaire.columns[column][0].name
-    return AGE if column == DATE_OF_BIRTH else column
+    return questionnaire.age.name if column == DATE_OF_BIRTH and questionnaire.age else column
 
 
 def _about(answers: Answers, field: Field, code: str, **params: object) -> Problem:
@@ -133,7 +134,7 @@ def _precedence(field: Field, value: Value) -> tuple[int, int]:
     return -sum(map(value.reaches, limits)), field.units.index(field.unit(value.unit))
 
 
-def _work_out_age(text: str, today: date, checked: Checked) -> None:
+def _work_out_age(field: Field, text: str, today: date, checked: Checked) -> None:
     try:
         born = date.fromisoformat(text)
     except ValueError:
@@ -143,11 +144,11 @@ def _work_out_age(text: str, today: date, checked: Checked) -> None:
     if not 0 <= age <= 120:
         code = "future_date" if born > today else "too_long_ago"
         checked.problems.append(Problem(DATE_OF_BIRTH, code, {"value": text}))
-    elif abs(checked.answers.setdefault(AGE, age_value(age)).standard - age) > 1:
-        checked.problems.append(_about(checked.answers, FIELDS[AGE], "age_disagrees", age=age))
-        del checked.answers[AGE]
-    elif age < 18 or checked.answers.child:  # a year's leeway must not decide who is an adult
-        checked.answers[AGE] = age_value(age)
+    elif abs(checked.answers.setdefault(field.name, age_value(age)).standard - age) > 1:
+        checked.problems.append(_about(checked.answers, field, "age_disagrees", age=age))
+        del checked.answers[field.name]
+    elif min(age, checked.answers[field.name].standard) < 18:  # a year's leeway must not decide who is an adult
+        checked.answers[field.name] = age_value(age)
 
 
 def _too_little(questionnaire: Questionnaire, answers: Answers) -> Iterator[Problem]:

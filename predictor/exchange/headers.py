@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from anyascii import anyascii
 
-from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, GLUCOSES, TESTS
+from predictor.clinical.catalogue import DATE_OF_BIRTH, GLUCOSES, SCREENING, TESTS
+from predictor.clinical.crossover import rules_only
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.reading import PLAIN
 
 from .sheets import Row, UnreadableFile
 
 ID = "id"
-SOUNDS_LIKE_A_TEST = re.compile("gluc|bloodsugar|a1c|ogtt|ketone|^(fpg|fbg|fbs|rbg|rbs)")
+SOUNDS_LIKE_A_TEST = re.compile("gluc|bloodsugar|a1c|ogtt|ketone|^sugar($|level)|^(fpg|fbg|fbs|rbg|rbs)")
 OTHER_NAMES = {"gender": "sex", "weightlbs": "weight_lb", "a1cpercent": "hba1c_percent"}
 
 
@@ -35,11 +36,14 @@ class Headings:
         self.questionnaire = questionnaire
         self.columns = {_key(name): name for name in (ID, *(label.column for label in questionnaire.labels))}
         self.columns |= {key: column for key, column in OTHER_NAMES.items() if column in questionnaire.columns}
-        if AGE in questionnaire.by_name:
+        if questionnaire.age:
             self.columns |= dict.fromkeys(("dob", "birthdate", "dateofbirth"), DATE_OF_BIRTH)
         self.vague: dict[str, list[str]] = {}
-        for column, (field, unit) in questionnaire.columns.items():
+        beside = {column: SCREENING.columns[column] for column in rules_only(questionnaire)}
+        for column, (field, unit) in (beside | questionnaire.columns).items():
             names = (field.stem, field.label, *field.aliases)
+            if field.stands_for:
+                self.columns[_key(SCREENING.by_name[field.stands_for].stem + (unit.suffix if unit else ""))] = column
             self.columns |= {_key(name + (unit.suffix if unit else "")): column for name in names}
             if len(field.units) == 1 or (field.bare and column == field.name):
                 # A published name has its file's unit. Our own label has none.
@@ -60,23 +64,26 @@ class Headings:
     def read(self, row: Row) -> Header:
         positions: dict[str, int] = {}
         ignored: dict[str, int] = {}
+        question = ""
         for position, heading in enumerate(cell.strip() for cell in row):
             if (key := _key(heading)) in self.columns:
                 if positions.setdefault(self.columns[key], position) != position:
                     raise UnreadableFile(f"Two columns hold {self.columns[key]}. Remove one of them.")
             elif key in self.vague:
                 options = " or ".join(self.vague[key])
-                raise UnreadableFile(f"What does the column “{heading}” hold? Rename it to {options}.")
+                question = question or f"What does the column “{heading}” hold? Rename it to {options}."
             elif heading and key not in self.dropped:
                 ignored[heading] = position
 
         known = self.questionnaire.columns
         present = {known[column][0].name for column in positions if column in known}
-        present |= {AGE} if DATE_OF_BIRTH in positions else set()
+        present |= {age.name} if (age := self.questionnaire.age) and DATE_OF_BIRTH in positions else set()
         missing = [field.name for field in self.questionnaire.required if field.name not in present]
         inputs = [field.name for field in self.questionnaire.inputs]
         if self.questionnaire.research and 2 * len(present.intersection(inputs)) < len(inputs):
             missing = [name for name in inputs if name not in present]
+        elif question:  # not before that, which is how a file for another questionnaire looks
+            raise UnreadableFile(question)
         if missing:
             unknown = f" These columns were not recognised: {', '.join(ignored)}." if ignored else ""
             raise UnreadableFile(
@@ -86,9 +93,9 @@ class Headings:
 
     def refuse_unread_tests(self, header: Header, rows: list[Row]) -> None:
         """Ignoring a column of blood results could call someone well who is not."""
-        tests = [f.name for f in self.questionnaire.fields if f.clinical_name in (*TESTS, "ketones_mmol_l")]
         for heading, position in header.ignored.items():
             if SOUNDS_LIKE_A_TEST.search(_key(heading)) and any(PLAIN.fullmatch(row[position].strip()) for row in rows):
-                rename = f"Rename it to {' or '.join(tests)}, if it is that test in that unit, or remove it."
-                advice = rename if tests else "This questionnaire reads none, so remove it."
-                raise UnreadableFile(f"The column “{heading}” seems to hold blood results. {advice}")
+                raise UnreadableFile(
+                    f"The column “{heading}” seems to hold blood results. Rename it to one of {', '.join(TESTS)} or "
+                    "ketones_mmol_l, with the right unit, or remove it."
+                )

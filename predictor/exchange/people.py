@@ -6,7 +6,9 @@ from datetime import date
 from itertools import islice
 from pathlib import Path
 
+from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.crossover import clinical_values, read_for_the_rules, rules_only
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.problems import Problem
 from predictor.clinical.validator import Checked, validate
@@ -22,6 +24,7 @@ MOST_ROWS = 500_000
 class Person:
     id: str
     checked: Checked
+    clinical: Answers  # what the rules read
     labels: tuple[str, ...] = ()  # the cells under `PeopleFile.labels`
 
 
@@ -37,6 +40,7 @@ class PeopleFile:
         self.header = known.read(headings)
         self.questionnaire, self._today = questionnaire, today
         self.labels = [label for label in questionnaire.labels if label.column in self.header.positions]
+        self._others = self.header.positions.keys() & {*rules_only(questionnaire), *(one.column for one in self.labels)}
         filled = (row for row in rows if "".join(row).strip() and row != headings)
         cells: dict[str, str] = {}  # one copy of each distinct cell keeps a large file small
         self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, MOST_ROWS + 1)]
@@ -63,11 +67,18 @@ class PeopleFile:
     def _person(self, number: int, row: Row) -> Person:
         typed = {column: row[position] for column, position in self.header.positions.items()}
         row_id = typed.pop(ID, "").strip() or str(number)
-        labels = tuple(typed.pop(label.column) for label in self.labels)
+        labels = tuple(typed[label.column] for label in self.labels)
+        beside = read_for_the_rules(self.questionnaire, typed, self._today, self._mark) if self._others else None
+        for column in self._others:
+            del typed[column]
         if DATE_OF_BIRTH in typed:
             typed[DATE_OF_BIRTH] = self._dates[typed[DATE_OF_BIRTH]]
         checked = validate(typed, today=self._today, decimal_mark=self._mark, questionnaire=self.questionnaire)
         if "".join(row[self.header.width :]).strip():
             sizes = {"cells": len(row), "columns": self.header.width}
             checked.problems.insert(0, Problem("row", "extra_cells", sizes))
-        return Person(row_id, checked, labels)
+        clinical = clinical_values(self.questionnaire, checked.answers)
+        if beside:
+            checked.problems += beside.problems
+            clinical = Answers(beside.answers | clinical)
+        return Person(row_id, checked, clinical, labels)

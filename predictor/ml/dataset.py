@@ -11,6 +11,7 @@ from predictor.clinical.catalogue import HBA1C
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.glycaemia import DIABETES
 from predictor.clinical.problems import Problem
+from predictor.clinical.questionnaires import CHECKUP
 from predictor.clinical.reading import as_code, is_blank
 from predictor.clinical.terms import Diagnosis
 from predictor.exchange.people import PeopleFile, Person
@@ -57,13 +58,17 @@ class Dataset:
     def of(
         cls, questionnaire: Questionnaire, source: str, table: Table, labels: np.ndarray, ids: Sequence[str] = ()
     ) -> Self:
-        return cls(questionnaire, source, table, labels, same_person(matrix(questionnaire, table), ids))
+        keys = [ids] if ids else []
+        if questionnaire.telling:
+            samples = np.column_stack([table[name] for name in questionnaire.telling])
+            keys.append([str(row if np.isnan(one).any() else one.tolist()) for row, one in enumerate(samples)])
+        return cls(questionnaire, source, table, labels, same_person(matrix(questionnaire, table), *keys))
 
 
 def read(file: PeopleFile, source: str) -> tuple[Dataset, list[Person]]:
     """The usable rows, and the people left out, each with their problems."""
     questionnaire = file.questionnaire
-    by_test = HBA1C in questionnaire.by_name  # it is no input there, and part of the label
+    by_test = questionnaire is CHECKUP  # whose label is a diagnosis or an HbA1c
     if not file.labels and not by_test:
         raise DataError(
             f"{source} has no column for the label: {' or '.join(one.column for one in questionnaire.labels)}."
@@ -92,7 +97,7 @@ def _label(file: PeopleFile, person: Person, by_test: bool) -> Diagnosis | None:
             problems.append(
                 Problem(label.column, "not_a_choice", {"value": text[:40], "choices": ", ".join(label.values)})
             )
-    if by_test and (test := person.checked.answers.usable(HBA1C)):
+    if by_test and (test := person.clinical.usable(HBA1C)):
         found.append(Diagnosis(test.reaches(DIABETES[HBA1C])))
     if not found and not problems:
         problems.append(Problem((file.labels or file.questionnaire.labels)[0].column, "required"))

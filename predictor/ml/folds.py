@@ -15,14 +15,15 @@ def folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int) -> list
     return [turn[group_of] % count == fold for fold in range(count)]
 
 
-def same_person(x: Floats, ids: Sequence[str] = ()) -> np.ndarray:
-    """A group for each row, shared by rows with the same values or the same ID."""
+def same_person(x: Floats, *keys: Sequence[str]) -> np.ndarray:
+    """A group for each row, shared by rows with the same values or the same key of any one kind, such as an ID."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    same_values = np.unique(np.nan_to_num(x, nan=np.inf), axis=0, return_inverse=True)[1]
-    if not ids:
-        return same_values
-    same_id = len(x) + np.unique(ids, return_inverse=True)[1]
-    links = coo_array((np.ones(len(x)), (same_values, same_id)), shape=(2 * len(x), 2 * len(x)))
-    return connected_components(links, directed=False)[1][same_values]
+    groups, rows = np.unique(np.nan_to_num(x, nan=np.inf), axis=0, return_inverse=True)[1], len(x)
+    for key in keys:
+        links = coo_array(
+            (np.ones(rows), (groups, rows + np.unique(key, return_inverse=True)[1])), (2 * rows, 2 * rows)
+        )
+        groups = np.unique(connected_components(links, directed=False)[1][groups], return_inverse=True)[1]
+    return groups

@@ -72,7 +72,7 @@ def _about(study: Study) -> str:
     counts = ", ".join(f"{count:,} {name.lower()}" for count, name in zip(data.counts, CLASSES, strict=False))
     text = f"{data.source} has {len(data):,} rows: {counts}."
     if repeats := len(data) - len(np.unique(data.groups)):
-        text += f" {repeats:,} repeat another row, and stay in its fold."
+        text += f" {repeats:,} repeat another row or its blood sample, and stay in its fold."
     if study.rare:
         text += " This is the screening cohort. Cases are rare, so a person is called one when likelier than average."
     return text + " Each figure but accuracy and MCC is the mean over the three classes." * (data.classes > 2)

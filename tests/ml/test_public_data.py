@@ -19,7 +19,7 @@ from tests import research
     ("questionnaire", "counts", "different", "blanks"),
     [
         (PIMA, [500, 268], 768, [0, 5, 35, 227, 374, 11, 0, 0]),
-        (LAB_PANEL, [103, 844, 53], 826, [0, 0, 0, 0, 4, 1] + [0] * 5),
+        (LAB_PANEL, [103, 844, 53], 752, [0, 0, 0, 0, 4, 1] + [0] * 5),
     ],
     ids=["pima", "lmch"],
 )

@@ -10,6 +10,7 @@ from django.urls import reverse
 from predictor.actions import accounts
 from predictor.clinical.crossover import MEASURED
 from predictor.clinical.questionnaires import RESEARCH
+from predictor.clinical.terms import Urgency
 from predictor.models import Assessment, AuditEntry, Patient, ResultLink, TrainedModel, TrainingRun, User
 from predictor.tasks import training as training_worker
 from tests.people import AT_RISK, WELL, phone_form
@@ -20,6 +21,7 @@ from tests.research import HIGH, LOW
 def fill_in(as_nurse, clinic):
     def fill_in(patient, name, typed, days_ago=0, key=None):
         boxes = {RESEARCH[name].by_name[n].stem if n in RESEARCH[name].by_name else n: v for n, v in typed.items()}
+        boxes = {f"{field.stem}_unit": field.units[0].suffix for field in RESEARCH[name].fields if field.units} | boxes
         boxes |= {"key": key or uuid.uuid4().hex, "measured_on": clinic.today() - timedelta(days=days_ago)}
         page = as_nurse.post(reverse("add_research", args=[patient.pk, name]), boxes, follow=True)
         patient.refresh_from_db()
@@ -102,12 +104,41 @@ def test_the_rules_know_from_the_record_that_she_is_pregnant(assess, fill_in):
     assert patient.top_rule == "pregnant_fasting_92"
 
 
-@pytest.mark.parametrize("trial", ["4.8", "6.0"])
+@pytest.mark.parametrize("trial", ["4.8", "6.0", "6.6"])
 def test_a_milder_value_on_a_research_form_never_replaces_a_high_one(assess, fill_in, trial):
-    patient = assess(WELL | {"hba1c_percent": "11"}).patient
+    patient = assess(WELL | {"hba1c_percent": "11", "systolic_mmhg": "185"}).patient
     page = fill_in(patient, "lab_panel", LOW["lab_panel"] | {"Gender": "female", "HbA1c": trial})
-    assert (patient.urgency, patient.standing().count()) == ("soon", 1)
+    assert (patient.urgency, patient.standing().count()) == ("today", 1)
     assert "The record has not changed" in page.text
+
+
+@pytest.mark.parametrize(
+    ("earlier", "days_ago", "glucose", "rule", "alert"),
+    [
+        ({"thirst_or_frequent_urination": "yes"}, 20, "105", "symptom", "none"),
+        ({"fasting_glucose_mg_dl": "650"}, 30, "310", "glucose_600", "today"),
+    ],
+)
+def test_a_research_form_never_lowers_the_urgency(assess, fill_in, clinic, earlier, days_ago, glucose, rule, alert):
+    patient = assess(WELL | earlier, at=clinic.now() - timedelta(days=days_ago)).patient
+    fill_in(patient, "checkup", LOW["checkup"] | {"fasting_glucose_mg_dl": glucose})
+    assert (patient.top_rule, patient.overdue, patient.standing().count()) == (rule, True, 2)
+    assert patient.standing().last().alert_rank >= Urgency(alert).rank
+
+
+def test_the_api_checks_a_research_age_against_the_patient_and_a_refusal_still_warns(assess, nurse):
+    def send(patient, **changes):
+        body = {"patient": patient, "questionnaire": "pima", "answers": LOW["pima"] | changes}
+        return api_for(nurse)("assessments/", body).json()
+
+    older, child = {"name": "A", "date_of_birth": "1950-01-01"}, str(assess(WELL | {"age_years": "15"}).patient_id)
+    assert "does not agree with the date of birth" in send(older)["answers"]["Age"][0]
+    assert send(older, Age=None)["status"] == "queued"
+    assert send(child, Glucose=250) == {
+        "answers": {"answers": ["This questionnaire is for adults."]},
+        "urgency": "today",
+    }
+    assert send({"name": "B"}, fasting_glucose_mg_dl=650)["urgency"] == "emergency"
 
 
 def test_a_normal_value_on_a_research_form_does_not_take_an_untested_person_off_the_list(assess, fill_in):
@@ -162,7 +193,7 @@ def test_a_double_click_stores_one_and_a_mistake_takes_its_copy_with_it(assess, 
 
 
 def test_a_new_patient_from_a_research_call_is_on_the_worklist_without_a_made_up_chance(nurse, score, as_nurse):
-    api, body = api_for(nurse), {"patient": {"name": "New", "date_of_birth": "1990-01-01"}, "questionnaire": "pima"}
+    api, body = api_for(nurse), {"patient": {"name": "New", "phone": "555 0100"}, "questionnaire": "pima"}
     refused = api("assessments/", body | {"answers": LOW["pima"] | {"Glucose": 650, "Pulse": 70}})
     sent = api("assessments/", body | {"answers": LOW["pima"] | {"Glucose": 650}}).json()
     score()

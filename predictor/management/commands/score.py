@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from defusedcsv import csv
 
-from predictor.clinical.crossover import clinical_values, judge_measurements
+from predictor.clinical.crossover import judge_measurements
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.findings import judge, urgency_despite_problems
 from predictor.clinical.outcome import COLUMNS, Outcome
@@ -53,9 +53,7 @@ class Command(DataCommand):
             for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
                 writer.writerows(rows)
             done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-            doubtful += [
-                person.id for person in chunk if clinical_values(questionnaire, person.checked.answers).doubtful
-            ]
+            doubtful += [person.id for person in chunk if person.clinical.doubtful]
             if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
                 self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
         if doubtful:
@@ -68,17 +66,13 @@ class Command(DataCommand):
 def _rows(
     questionnaire: Questionnaire, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool
 ) -> list[list[object]]:
-    clinical = partial(clinical_values, questionnaire)
     by_the_rules = judge_measurements if questionnaire.research else judge
-    usable = [person.checked.answers for person in people if not person.checked.problems]
-    cases = [(answers, by_the_rules(clinical(answers), limits)) for answers in usable]
+    cases = [(p.checked.answers, by_the_rules(p.clinical, limits)) for p in people if not p.checked.problems]
     outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
     rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:
-            columns = dict.fromkeys(COLUMNS) | {
-                "urgency": urgency_despite_problems(clinical(person.checked.answers), limits)
-            }
+            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(person.clinical, limits)}
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())
