@@ -81,7 +81,8 @@ def for_the_record(values: Answers, held: Answers, guideline: Guideline) -> Answ
         if HBA1C in new and held.yes("hba1c_unreliable"):
             new[HBA1C] = replace(new[HBA1C], unreliable=True)
         # A value that was copied from the record is not a second test.
-        if all(name in old and _same(value, old[name]) for name, value in new.items()):
+        copied = all(name in old and _same(value, old[name]) for name, value in new.items())
+        if copied and urgency(new).rank <= urgency(old).rank:
             continue
         milder = urgency(old) is not Urgency.NONE and any(
             v.standard < old[n].standard for n, v in new.items() if n in old

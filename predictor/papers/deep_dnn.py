@@ -12,7 +12,7 @@ from predictor.ml.recipes.deep_dnn import CLEANING, NETWORK, STEPS
 
 from . import drawings
 from .blocks import Block, Table, Text, comparison, spread
-from .peers import BASELINES, BOOSTING, LOGISTIC, Peer
+from .peers import BASELINES, BOOSTING, LOGISTIC, Peer, RealPrevalence
 from .sources import Sources
 from .studies import Study, Trials, over_folds
 
@@ -35,7 +35,7 @@ LADDER: dict[str, Recipe] = {
 }
 PEERS = (BOOSTING, "Extra trees", "Random forest", "Nearest neighbours", "Linear SVM", "Naive Bayes")
 IN_ITS_PLACE: dict[str, Recipe] = {
-    f"{name}, encoded": (*STEPS[: -len(END)], step, Recalibration())
+    f"{name}, encoded": (*STEPS[: -len(END)], step, RealPrevalence())
     for name, step in {LOGISTIC: Logistic(), **{name: Peer(name) for name in PEERS}}.items()
 }
 

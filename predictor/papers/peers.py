@@ -11,7 +11,8 @@ from torch import nn
 from predictor.ml.loop import Progress
 from predictor.ml.parts import networks
 from predictor.ml.parts.learners import Learner
-from predictor.ml.parts.step import Rows, Step
+from predictor.ml.parts.linear import Linear
+from predictor.ml.parts.step import Arrays, Rows, Step
 from predictor.ml.pipeline import Recipe
 from predictor.ml.recipes import RECIPES
 from predictor.ml.table import Floats
@@ -43,6 +44,15 @@ class Peer(Step):
         if isinstance(estimator := arrays["estimator"], svm.LinearSVC):
             return np.column_stack([np.zeros(len(x)), estimator.decision_function(x)])
         return np.log(estimator.predict_proba(x).clip(min=1e-6))
+
+
+class RealPrevalence(Linear):
+    """From balanced classes to the real mix. A fitted correction would be fooled by a forest, which memorises."""
+
+    sees_every_row = True
+
+    def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
+        return {"weights": np.eye(rows.classes), "offset": np.log(np.bincount(rows.y))}
 
 
 class RNN(Learner):

@@ -161,6 +161,12 @@ def test_the_form_starts_from_the_record_and_a_copied_result_is_not_a_second_tes
     assert (patient.research().count(), patient.standing().count()) == (1, 1)
 
 
+def test_a_value_just_past_a_limit_is_not_mistaken_for_the_recorded_one_in_another_unit(assess, fill_in):
+    patient = assess(WELL | {"fasting_glucose_mg_dl": "125"}).patient
+    fill_in(patient, "checkup", LOW["checkup"] | {"fasting_glucose_mg_dl": "7.0", "fasting_glucose_unit": "mmol_l"})
+    assert patient.urgency == "soon"
+
+
 def test_a_finger_prick_on_a_research_form_confirms_nothing(assess, fill_in):
     patient = assess(WELL | {"hba1c_percent": "7"}).patient
     fill_in(patient, "checkup", HIGH["checkup"] | {"finger_prick": "yes"})
