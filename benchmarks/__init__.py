@@ -1,4 +1,4 @@
-"""Run each from the checkout as `.venv/bin/python -m benchmarks.NAME`. They need NHANES."""
+"""Run each from the checkout as `.venv/bin/python -m benchmarks.NAME`. They need the public data."""
 
 import os
 

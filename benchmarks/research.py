@@ -19,8 +19,9 @@ from tests.people import DATASETS
 from tests.service import Service
 
 from .report import table
+from .service import POLL, timings
 
-SENT, COMPARED, POLL = 100, 30, 0.01
+SENT, COMPARED = 100, 30
 
 
 def typed(data):
@@ -48,7 +49,7 @@ def time_score(service, name, people, rows, *options):
 
 
 def time_api(service, name, people):
-    times = [1000 * timed(service.assess, person, POLL, name) for person in people[:SENT]]
+    times = timings(lambda person: service.assess(person, POLL, name), people[:SENT])
     return f"{np.median(times):.0f} ms, {np.percentile(times, 95):.0f} ms"
 
 

@@ -47,13 +47,19 @@ def through_the_form(service, person):
         wait_for(lambda: "chart-title" in phone.open(phone.address, **{"HX-Request": "true"}), pause=POLL)
 
 
-def report(name, job, inputs):
+def timings(job, inputs):
+    """In milliseconds."""
     times = []
     for each in inputs:
         time.sleep(random.uniform(0, 0.1))  # so that submissions do not fall into step with the worker's polling
         start = time.perf_counter()
         job(each)
         times.append(1000 * (time.perf_counter() - start))
+    return times
+
+
+def report(name, job, inputs):
+    times = timings(job, inputs)
     print(f"  {name:44} median {np.median(times):4.0f} ms   95th percentile {np.percentile(times, 95):4.0f} ms")
 
 
