@@ -79,7 +79,9 @@ def test_the_demo_is_a_scored_clinic_apart_from_real_data(service):
 
 def test_real_people_get_the_same_numbers_from_score_and_from_the_service(datasets, either_service, tmp_path):
     service, survey = either_service, nhanes.read_cycle(datasets, 2015)
-    survey.drop(columns=["albuminuria", "retinopathy"]).head(12).to_csv(tmp_path / "some.csv", index_label="id")
+    survey.drop(columns=["albuminuria", "retinopathy", "ldl_mg_dl"]).head(12).to_csv(
+        tmp_path / "some.csv", index_label="id"
+    )
     lines = (tmp_path / "some.csv").read_text().splitlines()
     service.start("--port", service.port)
     service.add_clinic()

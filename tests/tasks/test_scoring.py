@@ -58,7 +58,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(assess):
 
 def test_one_that_always_fails_is_shown_to_staff_and_holds_up_nobody(assess, score, as_nurse):
     before, broken, after = assess(WELL), assess(WELL), assess(WELL)
-    Assessment.objects.filter(pk=broken.pk).update(held={"age_years": broken.held["age_years"]})
+    Assessment.objects.filter(pk=broken.pk).update(held=broken.held | {"sex": broken.held["sex"] | {"typed": "?"}})
     score()
     statuses = [Result.objects.get(assessment=assessment).status for assessment in (before, broken, after)]
     assert statuses == ["done", "failed", "done"]
