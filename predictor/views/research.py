@@ -14,10 +14,12 @@ def contents(assessment: Assessment) -> dict[str, Any]:
     fields = [field for field in questionnaire.fields if field.factor or field.name in answers]
     read = model.metadata["about"]["predictors"] if model else [field.name for field in fields]
     gates = assessment.result.outcome.prediction.gates
+    estimated = [field.label for field in fields if field.name in read and not answers.usable(field.name)]
 
     def use(name: str) -> str:
         if name not in read:
-            return "not read by this model"
+            # A Skip-GRU's recipe estimates a blank from all the other answers.
+            return "used only to estimate blanks" if gates and estimated else "not read by this model"
         if name in gates:
             return f"gate {gates[name]:.2f}, {'let in' if gates[name] >= GATE_OPENS else 'skipped'}"
         return ""
@@ -25,6 +27,6 @@ def contents(assessment: Assessment) -> dict[str, Any]:
     return {
         "questionnaire": questionnaire,
         "answers": [row | {"use": use(f.name)} for row, f in zip(rows(answers, fields, True), fields, strict=True)],
-        "estimated": [field.label for field in fields if field.name in read and not answers.usable(field.name)],
+        "estimated": estimated,
         "has_measurements": bool(MEASURED & clinical_values(questionnaire, answers).keys()),
     }

@@ -10,7 +10,7 @@ from predictor.ml.downloads import DataError
 
 
 class Command(Base):
-    help = "Download the public training data (NHANES, BRFSS and Pima, about 310 MB), and check every file."
+    help = "Download the public training data (NHANES, BRFSS and Pima), and check every file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--from", dest="mirror", default="", metavar="ADDRESS", help="a mirror")
