@@ -85,8 +85,6 @@ def _dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now
 
 def _add_screening(patient: Patient, history: History, entered: Answers, request: Request) -> Assessment:
     review = history.review(entered, patient.clinic.limits)
-    if request.source == Assessment.Source.RESEARCH and (last := patient.standing().last()):
-        review = replace(review, findings=crossover.no_milder(review.findings, last.result.outcome.findings))
     assessment = _add(patient, SCREENING, entered, review, request, history.now)
     if request.source == Assessment.Source.PHONE:
         links.create(assessment=assessment, by=None, browser_key=request.key)
@@ -98,10 +96,14 @@ def _add_research(
 ) -> Assessment:
     """It stays out of the clinical record. Measurements that call for care also make an ordinary assessment."""
     values, limits, copy = crossover.clinical_values(questionnaire, entered), patient.clinic.limits, None
-    if worrying := crossover.for_the_record(values, history.held(), limits):
+    held = history.held()
+    if worrying := crossover.for_the_record(values, held, limits):
+        review = history.review(worrying, limits)
+        if last := patient.standing().last():
+            review = replace(review, findings=crossover.no_milder(review.findings, last.result.outcome.findings))
         copying = Request(Assessment.Source.RESEARCH, request.stored_key, request.by)
-        copy = _add_screening(patient, history, worrying, copying)
-    findings = crossover.judge_measurements(History([values], history.now).held(), limits, history.held())
+        copy = _add(patient, SCREENING, worrying, review, copying, history.now)
+    findings = crossover.judge_measurements(History([values], history.now).held(), limits, held)
     return _add(patient, questionnaire, entered, Review(entered, findings, Urgency.NONE), request, history.now, copy)
 
 

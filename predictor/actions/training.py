@@ -6,7 +6,6 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from diabetesapp.celery import TRAINING, nudge
-from predictor.installed import USUAL_RECIPE
 from predictor.models import Status, TrainedModel, TrainingRun, User
 
 from . import jobs
@@ -17,7 +16,7 @@ def start(*, questionnaire: str, recipe: str, by: User) -> TrainingRun:
     """While a questionnaire has an open run, asking again starts nothing and gives that run."""
     with suppress(IntegrityError), transaction.atomic():
         # The shipped models have seed 0, and the same seed on the same data would only repeat them.
-        seed, recipe = TrainingRun.objects.count() + 1, recipe or USUAL_RECIPE[questionnaire]
+        seed = TrainingRun.objects.count() + 1
         run = TrainingRun.objects.create(questionnaire=questionnaire, recipe=recipe, seed=seed, requested_by=by)
         audit(by, "started a training run", run)
         transaction.on_commit(partial(nudge, TRAINING))

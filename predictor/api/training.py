@@ -15,7 +15,6 @@ from rest_framework.views import APIView
 
 from predictor.actions import training
 from predictor.forms.training import TrainingForm
-from predictor.installed import USUAL_RECIPE
 from predictor.models import TrainedModel, TrainingRun, User
 
 
@@ -39,7 +38,7 @@ class Runs(ForAdministrators):
         if not (form := TrainingForm(request.data)).is_valid():
             return Response(form.errors, 400)
         run = training.start(**form.cleaned_data, by=cast(User, request.user))
-        if run.recipe != (form.cleaned_data["recipe"] or USUAL_RECIPE[run.questionnaire]):
+        if run.recipe != form.cleaned_data["recipe"]:
             return Response({"detail": f"Run {run.pk} is still training {run.recipe} on this questionnaire."}, 409)
         return Response(_run(run), 202, headers={"Location": reverse("api_run", args=[run.pk])})
 

@@ -11,7 +11,7 @@ from math import isclose
 
 from .answers import Answers, Value
 from .catalogue import AGE, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC, TESTS
-from .fields import Field, Questionnaire, Topic
+from .fields import Field, Questionnaire, Topic, Unit
 from .findings import Findings, judge
 from .terms import Guideline, Urgency
 from .urgency import RULES, urgency_of, worst_first
@@ -32,10 +32,10 @@ def clinical_values(questionnaire: Questionnaire, answers: Answers) -> Answers:
 
 
 @cache
-def rules_only(questionnaire: Questionnaire) -> dict[str, Field]:
+def rules_only(questionnaire: Questionnaire) -> dict[str, tuple[Field, Unit | None]]:
     """The clinical columns that urgent rules read and this questionnaire lacks. A file may still have them."""
-    own = {field.clinical_name for field in questionnaire.fields}
-    return {name: field for name, (field, _) in SCREENING.columns.items() if field.name in (MEASURED | STATES) - own}
+    lacked = (MEASURED | STATES) - {field.clinical_name for field in questionnaire.fields}
+    return {column: (field, unit) for column, (field, unit) in SCREENING.columns.items() if field.name in lacked}
 
 
 def read_for_the_rules(questionnaire: Questionnaire, typed: Mapping[str, str], today: date, mark: str = "") -> Checked:
@@ -78,16 +78,16 @@ def for_the_record(values: Answers, held: Answers, guideline: Guideline) -> Answ
     kept = Answers()
     for names in READINGS:
         new, old = ({name: source[name] for name in names if name in source} for source in (values, held))
+        if not new:
+            continue
         if HBA1C in new and held.yes("hba1c_unreliable"):
             new[HBA1C] = replace(new[HBA1C], unreliable=True)
+        now, was = urgency(new), urgency(old)
         # A value that was copied from the record is not a second test.
-        copied = all(name in old and _same(value, old[name]) for name, value in new.items())
-        if copied and urgency(new).rank <= urgency(old).rank:
+        if now.rank <= was.rank and all(name in old and _same(value, old[name]) for name, value in new.items()):
             continue
-        milder = urgency(old) is not Urgency.NONE and any(
-            v.standard < old[n].standard for n, v in new.items() if n in old
-        )
-        if urgency(new).rank >= (Urgency.TODAY if milder else Urgency.ROUTINE).rank:
+        milder = was is not Urgency.NONE and any(v.standard < old[n].standard for n, v in new.items() if n in old)
+        if now.rank >= (Urgency.TODAY if milder else Urgency.ROUTINE).rank:
             kept |= new
     return Answers(lacking | kept) if kept else kept
 

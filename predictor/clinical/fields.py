@@ -119,6 +119,11 @@ class Questionnaire:
         return [field for field in self.fields if field.factor or field.name == "sex"]
 
     @cached_property
+    def fewest_answers(self) -> int:
+        """A research model fills in blanks, but was made for people who answered nearly everything."""
+        return (len(self.inputs) + 1) // 2 if self.research else 0
+
+    @cached_property
     def age(self) -> Field | None:
         """The field that holds an age in years."""
         return next((field for field in self.fields if field.clinical_name == "age_years"), None)

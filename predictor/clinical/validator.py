@@ -152,10 +152,9 @@ def _work_out_age(field: Field, text: str, today: date, checked: Checked) -> Non
 
 
 def _too_little(questionnaire: Questionnaire, answers: Answers) -> Iterator[Problem]:
-    """A research model fills in blanks, but was made for people who answered nearly everything."""
     asked, given = len(questionnaire.inputs), sum(field.name in answers for field in questionnaire.inputs)
-    if 2 * given < asked:
-        yield Problem(WHOLE_FORM, "too_few", {"given": given, "asked": asked, "needed": (asked + 1) // 2})
+    if given < questionnaire.fewest_answers:
+        yield Problem(WHOLE_FORM, "too_few", {"given": given, "asked": asked, "needed": questionnaire.fewest_answers})
 
 
 def _new_adult_body(whole: Answers, new: Answers) -> bool:

@@ -39,8 +39,7 @@ class Headings:
         if questionnaire.age:
             self.columns |= dict.fromkeys(("dob", "birthdate", "dateofbirth"), DATE_OF_BIRTH)
         self.vague: dict[str, list[str]] = {}
-        beside = {column: SCREENING.columns[column] for column in rules_only(questionnaire)}
-        for column, (field, unit) in (beside | questionnaire.columns).items():
+        for column, (field, unit) in (rules_only(questionnaire) | questionnaire.columns).items():
             names = (field.stem, field.label, *field.aliases)
             if field.stands_for:
                 self.columns[_key(SCREENING.by_name[field.stands_for].stem + (unit.suffix if unit else ""))] = column
@@ -80,7 +79,7 @@ class Headings:
         present |= {age.name} if (age := self.questionnaire.age) and DATE_OF_BIRTH in positions else set()
         missing = [field.name for field in self.questionnaire.required if field.name not in present]
         inputs = [field.name for field in self.questionnaire.inputs]
-        if self.questionnaire.research and 2 * len(present.intersection(inputs)) < len(inputs):
+        if len(present.intersection(inputs)) < self.questionnaire.fewest_answers:
             missing = [name for name in inputs if name not in present]
         elif question:  # not before that, which is how a file for another questionnaire looks
             raise UnreadableFile(question)

@@ -12,7 +12,6 @@ from predictor.clinical.crossover import MEASURED, clinical_values, from_the_rec
 from predictor.clinical.fields import Questionnaire, Topic
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.problems import Problem
-from predictor.clinical.questionnaires import FINGER_PRICK
 from predictor.clinical.reading import is_blank
 from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import WHOLE_FORM
@@ -116,9 +115,7 @@ class ResearchForm(StaffEntry):
         for name, value in self.known.items():
             typed |= as_inputs(questionnaire.by_name[name], value)
         self.questions = [
-            Question(field, typed if data is None else data, patient.clinic)
-            for field in questionnaire.fields
-            if field.factor or field is FINGER_PRICK
+            Question(field, typed if data is None else data, patient.clinic) for field in questionnaire.fields
         ]
 
     @property

@@ -2,7 +2,7 @@ from django import forms
 
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
-from predictor.installed import RECIPES
+from predictor.installed import RECIPES, USUAL_RECIPE
 
 
 class TrainingForm(forms.Form):
@@ -15,5 +15,9 @@ class TrainingForm(forms.Form):
         choices={"": "As in the shipped model"} | {name: name for name in RECIPES}, required=False
     )
 
-    def clean_questionnaire(self) -> str:
-        return str(self.cleaned_data["questionnaire"] or SCREENING.name)
+    def clean(self) -> dict[str, str]:
+        questionnaire = self.cleaned_data.get("questionnaire") or SCREENING.name
+        return {
+            "questionnaire": questionnaire,
+            "recipe": self.cleaned_data.get("recipe") or USUAL_RECIPE[questionnaire],
+        }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -25,11 +26,11 @@ class Classifier:
     def inputs(self) -> list[str]:
         return list(features(self.questionnaire))
 
-    @property
+    @cached_property
     def selected(self) -> list[str]:
         return self.pipeline.reads(self.inputs)
 
-    @property
+    @cached_property
     def fields(self) -> list[str]:
         """Those behind the selected inputs."""
         names = {name.partition("=")[0] for name in self.selected}

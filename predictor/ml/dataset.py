@@ -65,7 +65,7 @@ class Dataset:
         return cls(questionnaire, source, table, labels, same_person(matrix(questionnaire, table), *keys))
 
 
-def read(file: PeopleFile, source: str) -> tuple[Dataset, list[Person]]:
+def read(file: PeopleFile, source: str, public: bool = False) -> tuple[Dataset, list[Person]]:
     """The usable rows, and the people left out, each with their problems."""
     questionnaire = file.questionnaire
     by_test = questionnaire is CHECKUP  # whose label is a diagnosis or an HbA1c
@@ -81,7 +81,9 @@ def read(file: PeopleFile, source: str) -> tuple[Dataset, list[Person]]:
         raise DataError(f"{source} has no usable row.{why}")
     table = tabulate([person.checked.answers for person, _ in usable], questionnaire)
     labels = np.array([label for _, label in usable], dtype=np.int64)
-    data = Dataset.of(questionnaire, source, table, labels, [person.id for person, _ in usable])
+    # A public file's IDs are no guide to who is who: LMCH gives one number to many different patients.
+    ids = [] if public else [person.id for person, _ in usable]
+    data = replace(Dataset.of(questionnaire, source, table, labels, ids), public=public)
     if any(label.column == BALANCED_LABEL for label in file.labels) and abs(labels.mean() - 0.5) < 0.05:
         data = replace(data, prevalence=BRFSS_PREVALENCE)
     return data, refused

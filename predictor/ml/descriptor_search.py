@@ -9,11 +9,11 @@ import numpy as np
 
 from predictor.clinical.outcome import Grade
 from predictor.clinical.questionnaires import LIFESTYLE
-from predictor.clinical.terms import Basis, Severity
+from predictor.clinical.terms import Basis
 
+from .severity import GRADES, graded
 from .table import Floats
 
-GRADES = list(Severity)
 SMALL_CLUSTERS = 12
 FEWEST_MEMBERS = 3
 SMALLEST_SERVED = 0.1  # each grade's share of people
@@ -48,10 +48,9 @@ class Clusters:
     def grade(self, columns: Mapping[str, Floats]) -> Iterator[Grade]:
         above = self.scaled(columns) - np.average(self.centroids, axis=0, weights=self.sizes)
         for rank, row in zip(self.ranks(columns), above.tolist(), strict=True):
-            known = sorted(((s, n) for s, n in zip(row, self.descriptors, strict=True) if s == s), reverse=True)
-            fields = tuple(name for _, name in known)
-            unknown = tuple(name for name in self.descriptors if name not in fields)
-            yield Grade(GRADES[rank], Basis.PROVISIONAL, fields, sum(score > 0 for score, _ in known), unknown)
+            scores = list(zip(row, self.descriptors, strict=True))
+            counted = [(score, name) for score, name in scores if not np.isnan(score)]
+            yield graded(GRADES[rank], Basis.PROVISIONAL, counted, [name for score, name in scores if np.isnan(score)])
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -60,7 +60,7 @@ def explain(
 ) -> Iterator[Explanation]:
     """`typical` holds each field's usual value, by sex where that is a field. The same answers always give the same
     explanation."""
-    fields = [field for field in questionnaire.inputs if field.factor]
+    fields = sorted((field for field in questionnaire.inputs if field.factor), key=lambda field: _place(field.factor))
     for row, sex in enumerate(table.get("sex", np.zeros(size(table))).astype(int)):
         person = {field.name: table[field.name][row] for field in questionnaire.inputs}
         swaps: dict[str, dict[str, float]] = {}
@@ -68,7 +68,7 @@ def explain(
             # A blank stays blank in every sample, so it is never a reason.
             if not np.isnan(person[field.name] + (usual := typical[field.name][sex])) and usual != person[field.name]:
                 swaps.setdefault(field.factor, {})[field.name] = usual
-        yield _explain_one(model, person, {factor: swaps[factor] for factor in sorted(swaps, key=_place)}, seed, output)
+        yield _explain_one(model, person, swaps, seed, output)
 
 
 def _place(factor: str) -> int:

@@ -58,17 +58,13 @@ class PublicFile:
         if not (path := folder / self.name).exists():
             raise DataError(f"{path} is missing. {self.remedy}")
         try:
-            data, _ = dataset.read(PeopleFile(path, date.today(), questionnaire=self.questionnaire), self.source)
+            file = PeopleFile(path, date.today(), questionnaire=self.questionnaire)
+            data, _ = dataset.read(file, self.source, public=True)
             if len(data) != self.rows:
                 raise DataError(f"It has {len(data):,} usable rows, and the published file has {self.rows:,}.")
         except (UnreadableFile, DataError) as error:
             raise DataError(f"{path} is not the published file. {error} Delete it. {self.remedy}") from error
-        # Its IDs are no guide to who is who: LMCH gives one number to many different patients.
-        return replace(
-            Dataset.of(self.questionnaire, self.source, data.table, data.labels),
-            public=True,
-            prevalence=data.prevalence,
-        )
+        return data
 
     @property
     def remedy(self) -> str:

@@ -67,6 +67,12 @@ CANDIDATES = {
 }
 
 
+def graded(severity: Severity, basis: Basis, counted: list[tuple[float, str]], unknown: list[str]) -> Grade:
+    """`counted` has each field that set it, with how far it pushes the grade up."""
+    fields = tuple(field for _, field in sorted(counted, reverse=True))
+    return Grade(severity, basis, fields, sum(score > 0 for score, _ in counted), tuple(unknown))
+
+
 @dataclass(frozen=True)
 class Grader:
     basis: Basis
@@ -110,9 +116,7 @@ class Grader:
             else:
                 worst = int(np.nanargmax(scores))
                 counted += [(scores[worst], field) for field in (fields if len(scores) == 1 else [fields[worst]])]
-        counted.sort(reverse=True)
-        raising = sum(score > 0 for score, _ in counted)
-        return Grade(severity, self.basis, tuple(field for _, field in counted), raising, tuple(unknown))
+        return graded(severity, self.basis, counted, unknown)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -9,7 +9,7 @@ from predictor.ml.features import features
 from predictor.ml.parts.linear import Logistic
 from predictor.ml.parts.step import Step
 from predictor.ml.pipeline import Recipe
-from predictor.ml.recipes.rfe_gru import CLEANING, NETWORK, SELECTION
+from predictor.ml.recipes.rfe_gru import CLEANING, NETWORK, SELECTION, STEPS
 
 from . import drawings
 from .blocks import Block, Figure, Table, Text, comparison, picks
@@ -24,7 +24,7 @@ OWN, WITH_RFE, TO_THE_END = "RFE-GRU", " with RFE", "RFE-GRU after all 200 epoch
 THEIR_FOUR = ("Glucose", "BloodPressure", "Insulin", "BMI")
 PEERS = ("Random forest", "Histogram gradient boosting, rate 0.01", "Nearest neighbours", "Naive Bayes")
 FIVE: dict[str, Step] = {LOGISTIC: Logistic(), **{name: Peer(name) for name in PEERS}}
-SELECTED: dict[str, Recipe] = {OWN: (*CLEANING, SELECTION, NETWORK)}
+SELECTED: dict[str, Recipe] = {OWN: STEPS}
 SELECTED |= {name + WITH_RFE: (*CLEANING, SELECTION, step) for name, step in FIVE.items()}
 WHOLE: dict[str, Recipe] = {name: (*CLEANING, step) for name, step in ({"GRU": NETWORK} | FIVE).items()}
 

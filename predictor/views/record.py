@@ -81,7 +81,7 @@ def mark_in_error(request: StaffRequest, assessment_id: UUID) -> HttpResponse:
         return render(request, "staff/mark_in_error.html", {"assessment": mistake, "brought": _brought(mistake)})
     if not assessments.mark_in_error(assessment=mistake, by=request.user):
         messages.error(request, "Nothing changed: only the latest assessment can be marked.")
-    elif mistake.patient.standing().filter(pk=mistake.copied_to_id or mistake.pk).exists():
+    elif mistake.copied_to_id and mistake.patient.standing().filter(pk=mistake.copied_to_id).exists():
         messages.error(
             request, "Marked, but what it put on the record still counts: mark the later assessments, then that one."
         )

@@ -11,7 +11,7 @@ from .values import rows
 
 def contents(assessment: Assessment) -> dict[str, Any]:
     questionnaire, answers, model = assessment.form, assessment.answers, assessment.result.model
-    fields = [field for field in questionnaire.fields if field.factor or field.name in answers]
+    fields = questionnaire.inputs
     read = model.metadata["about"]["predictors"] if model else [field.name for field in fields]
     gates = assessment.result.outcome.prediction.gates
     estimated = [field.label for field in fields if field.name in read and not answers.usable(field.name)]
