@@ -12,12 +12,12 @@ import django
 import numpy as np
 from matplotlib import pyplot
 
+from predictor import chart
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.findings import judge
 from predictor.clinical.validator import validate
 from predictor.ml.model import SHIPPED, Model
 from predictor.ml.table import tabulate
-from predictor.tasks import chart
 from tests.service import Service
 
 from .explanations import Stock

@@ -50,5 +50,5 @@ def switch_to_demo() -> None:
     os.environ["DIABETESAPP_DATASETS"] = str(datasets())
     create()
     os.environ["DIABETESAPP_HOME"] = str(folder() / "demo")
-    for name in ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY"):
+    for name in ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "EMAIL_URL"):
         os.environ.pop(name, None)

@@ -5,7 +5,7 @@ import re
 import traceback
 from typing import Any
 
-SECRET_PATH = re.compile(r"/(result|setup)/[^/\s]+")
+SECRET_PATH = re.compile(r"/(result|setup|me|join/[^/\s]+)/[^/\s]+")
 # These speak of the machine. Any other error's message may quote a person's data.
 SAFE_MESSAGES = {"OperationalError", "OSError", "ConnectionError", "DisallowedHost", "ModelError"}
 

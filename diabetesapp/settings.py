@@ -1,15 +1,15 @@
-"""Every setting follows from the six environment variables in docs/running.md."""
+"""Every setting follows from the environment variables in docs/running.md."""
 
 import os
 import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
-from . import home
+from . import home, languages
 
 PACKAGE = Path(__file__).parent
 ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent  # a wheel, or a checkout
@@ -48,6 +48,23 @@ CACHES = {
     else {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}
 }
 
+MAIL_IS_SET_UP = bool(os.environ.get("EMAIL_URL"))
+if MAIL_IS_SET_UP:
+    _mail = urlsplit(os.environ["EMAIL_URL"])
+    DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "")
+    try:
+        if _mail.scheme not in ("smtp", "smtps") or not _mail.hostname:
+            raise ValueError
+        EMAIL_HOST, EMAIL_USE_SSL = _mail.hostname, _mail.scheme == "smtps"
+        EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587)
+    except ValueError:
+        sys.exit("EMAIL_URL must be a mail server's address, such as smtp://user:password@mail.example.org:587")
+    if "@" not in DEFAULT_FROM_EMAIL:
+        sys.exit("With EMAIL_URL, set EMAIL_FROM to the address that emails come from.")
+    EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("127.0.0.1", "localhost", "::1")
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+    EMAIL_TIMEOUT = 15
+
 INSTALLED_APPS = [
     "predictor",
     "django.contrib.auth",
@@ -77,6 +94,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
+CSRF_FAILURE_VIEW = "predictor.views.language.out_of_date"
 ROOT_URLCONF = "diabetesapp.urls"
 TEMPLATES = [
     {
@@ -87,8 +105,9 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "predictor.views.alerts.for_every_page",
             ],
-            "builtins": ["django.templatetags.i18n", "predictor.views.tags"],
+            "builtins": ["django.templatetags.i18n", "predictor.views.tags", "predictor.views.steps"],
         },
     }
 ]
@@ -96,6 +115,9 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
+CATALOGUES = languages.find(ASSETS / "locale", home.folder() / "locale")
+LANGUAGES = [(code, code) for code in dict.fromkeys([LANGUAGE_CODE, *CATALOGUES])]
+LOCALE_PATHS = [home.folder() / "compiled"]
 TIME_ZONE = "UTC"
 
 AUTH_USER_MODEL = "predictor.User"

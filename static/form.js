@@ -4,7 +4,7 @@
 const form = () => document.getElementById("phone-form");
 const step = () => form().elements.step.value;
 const answers = () => Object.fromEntries(new FormData(form()));
-const keepDraft = () => form() && sessionStorage.setItem("draft", JSON.stringify(answers()));
+const keepDraft = () => form() && sessionStorage.setItem("draft", JSON.stringify({ ...answers(), path: location.pathname }));
 let restoring = false;
 
 function show(wanted, values) {
@@ -15,10 +15,12 @@ function show(wanted, values) {
 }
 
 document.addEventListener("input", keepDraft);
-addEventListener("popstate", (event) => event.state?.step && show(event.state.step, answers()));
+document.addEventListener("click", ({ target }) => target.matches(".again a") && sessionStorage.removeItem("draft"));
+addEventListener("popstate", (event) => event.state?.step && form() && show(event.state.step, answers()));
 
 document.addEventListener("htmx:afterSettle", () => {
   if (!form()) return;
+  Object.assign(document.documentElement, { lang: form().lang, dir: form().dir });
   history[restoring || history.state?.step === step() ? "replaceState" : "pushState"]({ step: step() }, "");
   restoring = false;
   keepDraft();
@@ -47,10 +49,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.name === "weight_unit" && highest?.value === "") unit.value = target.value;
 });
 
-const draft = sessionStorage.getItem("draft");
+const draft = JSON.parse(sessionStorage.getItem("draft"));
 const [arrival] = performance.getEntriesByType("navigation");
 if (arrival?.type !== "navigate" && history.state?.step && draft) {
-  show(history.state.step, JSON.parse(draft));
+  show(history.state.step, draft);
+} else if (draft?.pass && draft.path === location.pathname) {
+  show(draft.step, draft); // Reloading a personal link asks for the date of birth again, and it has just been given.
 } else {
   sessionStorage.removeItem("draft");
   history.replaceState({ step: step() }, "");

@@ -8,18 +8,22 @@ htmx.onLoad((page) => {
     button.hidden = false;
     button.onclick = () => print();
   }
+  for (const button of page.querySelectorAll("[data-copy]")) {
+    button.hidden = !navigator.clipboard;
+    button.onclick = () => navigator.clipboard.writeText(button.dataset.copy).then(() => (button.textContent = "Copied"));
+  }
 });
 
 // A page that updates itself is sent to the sign-in page once its session ends. Go there, and leave no patient on show.
 addEventListener("htmx:beforeSwap", (event) => {
   const { xhr, requestConfig } = event.detail;
-  if (requestConfig.verb === "get" && new URL(xhr.responseURL).pathname !== location.pathname) {
+  if (requestConfig.verb === "get" && new URL(xhr.responseURL).pathname !== new URL(requestConfig.path, location).pathname) {
     event.preventDefault();
     location.reload();
   }
 });
 
-// Staff rely on an open worklist, so it must say when it has stopped updating.
+// Staff rely on an open page to flag what is urgent, so it must say when it has stopped updating.
 addEventListener("htmx:afterRequest", (event) => {
   const notice = document.getElementById("stale");
   if (notice) notice.hidden = Boolean(event.detail.successful);

@@ -5,6 +5,7 @@ import hypothesis
 import pytest
 from django.test import Client
 
+from diabetesapp import languages
 from predictor.actions import accounts
 from predictor.actions.assessments import Request, submit
 from predictor.clinical.validator import validate
@@ -14,6 +15,7 @@ from tests.service import Service, Unavailable, postgres_and_redis
 
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+languages.compile_all()
 
 
 @pytest.hookimpl(wrapper=True)

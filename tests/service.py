@@ -72,7 +72,7 @@ def postgres_and_redis():
 
 class Service:
     def __init__(self, folder, **settings):
-        ours = ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "DJANGO_SETTINGS_MODULE")
+        ours = ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
         self.folder, self.port, self.started = Path(folder), free_port(), []
         self.address = f"http://127.0.0.1:{self.port}"
         self.environment = {name: value for name, value in os.environ.items() if name not in ours}

@@ -10,6 +10,7 @@ os.environ["SECRET_KEY"] = "only for tests"
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("REDIS_URL", None)
 os.environ.pop("PUBLIC_URL", None)
+os.environ.pop("EMAIL_URL", None)
 atexit.register(shutil.rmtree, os.environ["DIABETESAPP_HOME"], ignore_errors=True)
 
 from diabetesapp.settings import *  # noqa: E402, F403

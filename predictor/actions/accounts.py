@@ -1,9 +1,11 @@
 from collections.abc import Iterable
 
+from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.urls import reverse
 from knox.models import AuthToken
 
-from predictor.models import Clinic, User
+from predictor.models import Clinic, Patient, User
 
 from .audit import audit
 
@@ -24,12 +26,45 @@ def change_clinic(*, clinic: Clinic, by: User) -> None:
     audit(by, "changed a clinic", clinic)
 
 
+def mail_works(*, clinic: Clinic) -> None:
+    Clinic.objects.filter(pk=clinic.pk).update(mail_failed=False)
+
+
 @transaction.atomic
 def add_staff(*, user: User, clinics: Iterable[Clinic], by: User | None) -> User:
     user.save()
     user.clinics.set(clinics)
     audit(by, "added a member of staff", user)
     return user
+
+
+@transaction.atomic
+def change_staff(*, user: User, clinics: Iterable[Clinic], by: User) -> None:
+    """Their patients in a clinic that they leave go back to nobody."""
+    user.save()
+    user.clinics.set(clinics)
+    Patient.objects.filter(assignee=user).exclude(clinic__in=user.clinics.values("pk")).update(assignee=None)
+    audit(by, "changed a member of staff", user)
+
+
+@transaction.atomic
+def remove_staff(*, user: User, by: User) -> None:
+    """The account stays, because records name it, but its password, sessions and tokens end."""
+    user.is_active = user.is_administrator = False
+    user.set_unusable_password()
+    change_staff(user=user, clinics=[], by=by)
+    revoke_tokens(user=user)
+    audit(by, "removed a member of staff", user)
+
+
+@transaction.atomic
+def invite(*, user: User, by: User) -> str:
+    """The path of a link at which they choose a password. Any password or link that they had stops working."""
+    user.is_active = True
+    user.set_unusable_password()
+    user.save()
+    audit(by, "invited a member of staff", user)
+    return reverse("join", args=[user.pk, default_token_generator.make_token(user)])
 
 
 @transaction.atomic

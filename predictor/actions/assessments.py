@@ -1,7 +1,10 @@
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from functools import partial
+from typing import Any
+from uuid import uuid4
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone, translation
@@ -14,7 +17,9 @@ from predictor.clinical.fields import Questionnaire
 from predictor.clinical.history import History, Review
 from predictor.clinical.outcome import Outcome
 from predictor.clinical.terms import Urgency
-from predictor.models import Assessment, Patient, Result, User
+from predictor.clinical.urgency import urgency_of
+from predictor.clinical.validator import age_on, age_value
+from predictor.models import Assessment, Patient, PersonalLink, Result, User
 
 from . import links, patients
 from .audit import audit
@@ -29,6 +34,7 @@ class Request:
     by: User | None = None
     digest: str = ""
     consent: str = ""
+    link: PersonalLink | None = None
 
     @property
     def stored_key(self) -> str:
@@ -59,7 +65,7 @@ def submit(
             if is_new:
                 patient.created_at = history.now
                 patient.save()
-            entered = _dated(questionnaire, answers, measured_on, history.now)
+            entered = dated(questionnaire, answers, measured_on, history.now)
             if questionnaire.research:
                 assessment = _add_research(patient, history, questionnaire, entered, request)
             else:
@@ -73,7 +79,7 @@ def submit(
         raise
 
 
-def _dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now: datetime) -> Answers:
+def dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now: datetime) -> Answers:
     """The date is that of the measurements. Answers, such as being very unwell, are given now."""
     # The hour of an earlier day is not known. Taking its last lets yesterday's reading still count.
     measured = datetime.combine(day, time.max, now.tzinfo) if day and day < now.date() else now
@@ -85,8 +91,11 @@ def _dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now
 
 def _add_screening(patient: Patient, history: History, entered: Answers, request: Request) -> Assessment:
     review = history.review(entered, patient.clinic.limits)
-    assessment = _add(patient, SCREENING, entered, review, request, history.now)
-    if request.source == Assessment.Source.PHONE:
+    assessment = add(patient, SCREENING, entered, review, request, history.now)
+    if request.link:
+        PersonalLink.objects.filter(pk=request.link.pk).update(used=True)
+    if request.source in (Assessment.Source.PHONE, Assessment.Source.LINK):
+        patient.language = assessment.language
         links.create(assessment=assessment, by=None, browser_key=request.key)
     return assessment
 
@@ -102,54 +111,57 @@ def _add_research(
         if last := patient.standing().last():
             review = replace(review, findings=crossover.no_milder(review.findings, last.result.outcome.findings))
         copying = Request(Assessment.Source.RESEARCH, request.stored_key, request.by)
-        copy = _add(patient, SCREENING, worrying, review, copying, history.now)
+        copy = add(patient, SCREENING, worrying, review, copying, history.now)
     findings = crossover.judge_measurements(History([values], history.now).held(), limits, held)
-    return _add(patient, questionnaire, entered, Review(entered, findings, Urgency.NONE), request, history.now, copy)
+    review = Review(entered, findings, Urgency.NONE)
+    return add(patient, questionnaire, entered, review, request, history.now, copied_to=copy)
 
 
-def _add(
+def add(
     patient: Patient,
     questionnaire: Questionnaire,
     entered: Answers,
     review: Review,
     request: Request,
     now: datetime,
-    copied_to: Assessment | None = None,
+    **more: Any,
 ) -> Assessment:
-    assessment = patient.assessments.create(
+    """The caller holds the patient's lock, and refreshes their row."""
+    assessment = Assessment(
+        patient=patient,
         number=patient.assessments.count() + 1,
         created_at=now,
         questionnaire=questionnaire.name,
         source=request.source,
-        created_by=request.by,
-        language=translation.get_language(),
         consent=request.consent,
         entered=entered.to_json(),
         held=review.answers.to_json(),
         alert_rank=review.alert.rank,
         request_key=request.stored_key,
         request_digest=request.digest,
-        copied_to=copied_to,
+        **{"created_by": request.by, "language": translation.get_language()} | more,
     )
+    assessment.remind_at = timezone.now() if assessment.rings else None
+    assessment.save(force_insert=True)
     Result.objects.create(assessment=assessment, numbers=Outcome(review.findings).to_json())
     audit(request.by, "submitted an assessment", assessment)
     return assessment
 
 
-@transaction.atomic
-def mark_in_error(*, assessment: Assessment, by: User) -> bool:
-    """Of the clinical record only the latest can be marked, because later ones have inherited from the others.
+def with_age(patient: Patient, answers: Answers, at: datetime | None = None) -> Answers:
+    if not patient.date_of_birth:
+        return answers
+    today = patient.clinic.local(at or timezone.now()).date()
+    return Answers(answers | {AGE: age_value(age_on(today, patient.date_of_birth))})
 
-    A research form takes with it what it put on the record, where that is the latest.
-    """
-    patient = patients.lock(assessment.patient_id)
-    if assessment.copied_to:
-        mark_in_error(assessment=assessment.copied_to, by=by)
-    if not assessment.form.research and patient.standing().last() != assessment:
-        return False
-    if patient.assessments.filter(pk=assessment.pk, in_error_at=None).update(
-        in_error_at=timezone.now(), in_error_by=by
-    ):
-        patients.refresh(patient)
-        audit(by, "marked an assessment as entered in error", assessment)
-    return True
+
+def judge_again(patient: Patient, by: User, known: Collection[str] | None = None) -> None:
+    """A new assessment from what the record holds now. With `known`, any rule outside those is an alert."""
+    if patient.standing().exists():
+        history = patient.history(timezone.now())
+        entered = dated(SCREENING, with_age(patient, Answers()), None, history.now)
+        review = history.review(entered, patient.clinic.limits)
+        if known is not None:
+            review = replace(review, alert=urgency_of(set(review.findings.rules).difference(known)))
+        add(patient, SCREENING, entered, review, Request(Assessment.Source.REVIEW, uuid4().hex, by), history.now)
+        transaction.on_commit(partial(nudge, SCORING))

@@ -6,7 +6,7 @@ from datetime import date
 from django.db import transaction
 from django.utils import timezone
 
-from predictor.models import Assessment, ResultLink, User
+from predictor.models import Assessment, Link, ResultLink, User
 
 from .audit import audit
 
@@ -20,18 +20,18 @@ def create(*, assessment: Assessment, by: User | None, browser_key: str = "") ->
 
 
 @transaction.atomic
-def unlock(*, link: ResultLink, date_of_birth: date) -> bool:
-    """Opens it under a new browser key if the date is right, and counts a wrong try if not."""
-    link.refresh_from_db(from_queryset=ResultLink.objects.select_for_update())
+def unlock(*, link: Link, date_of_birth: date) -> bool:
+    """Counts a wrong try. A result link then opens under a new browser key."""
+    link.refresh_from_db(from_queryset=type(link)._default_manager.select_for_update())
     if not link.works:
         return False
-    right = date_of_birth == link.assessment.patient.date_of_birth
-    if right:
-        link.browser_key, link.open_until = secrets.token_hex(16), timezone.now() + ResultLink.OPEN_FOR
-    else:
+    right = date_of_birth == link.date_of_birth
+    if not right:
         link.wrong_tries += 1
+    elif isinstance(link, ResultLink):
+        link.browser_key, link.open_until = secrets.token_hex(16), timezone.now() + ResultLink.OPEN_FOR
     link.save()
-    audit(None, "opened a result link" if right else "gave a wrong date of birth", link.assessment)
+    audit(None, "opened a link" if right else "gave a wrong date of birth", link.subject)
     return right
 
 

@@ -1,61 +1,133 @@
-from itertools import takewhile
+"""The patient's row: its lock, and the one function that writes what lists read."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import date, datetime
+from itertools import accumulate
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
-from predictor.clinical.follow_up import Step, next_step
-from predictor.clinical.outcome import Outcome, Prediction
+from predictor.clinical.events import Assessed, Contacted, Event, Merged
+from predictor.clinical.follow_up import REASONS
+from predictor.clinical.funnel import journey
+from predictor.clinical.outcome import Outcome, band_of
+from predictor.clinical.progress import Progress, follow
 from predictor.clinical.terms import Path, Urgency
-from predictor.models import Assessment, Patient, User
-from predictor.models.patients import RESEARCH_ONLY, fold
+from predictor.clinical.urgency import RULES
+from predictor.models import Assessment, Patient, search
+from predictor.models.patients import MERGED, RESEARCH_ONLY
 
-from .audit import audit
+from . import duplicates
+
+E = TypeVar("E", bound=Event)
+Timed = tuple[datetime, E]
+PLACE = ("step", "wait_until", "due", "ended", "urgency_rank", "alert_rank", "priority")
 
 
 def lock(patient_id: UUID) -> Patient:
-    """Writes for one patient take turns. Every one of them takes this lock first."""
-    return Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=patient_id)
+    """Writes for one patient take turns. Every one of them takes this lock first, which follows a merge."""
+    patient = Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=patient_id)
+    return lock(patient.merged_into_id) if patient.merged_into_id else patient
 
 
 def refresh(patient: Patient) -> None:
-    """Bring the columns that lists read into line with the patient's assessments."""
-    born = patient.date_of_birth.isoformat() if patient.date_of_birth else ""
-    patient.search_text = fold(f"{patient.name} {patient.phone.replace(' ', '')} {born} {patient.record_number}")
-    standing = list(patient.standing().select_related("result").defer("result__chart"))
-    unseen = (one.alert_rank for one in standing if one.number > patient.acknowledged_through)
-    patient.alert_rank = max((rank for rank in unseen if rank >= Urgency.TODAY.rank), default=0)
-    if standing:
-        _copy_from(standing, patient)
-    else:
-        patient.step, patient.due, patient.urgency_rank = Step.CLOSED, None, 0
-        patient.p_diabetes = patient.assessed_at = None
-        patient.top_rule = patient.glycaemia = patient.scoring = ""
-        patient.path = RESEARCH_ONLY if patient.research().filter(in_error_at=None).exists() else ""
-        patient.severity = patient.severity_basis = ""
+    """Bring the columns that lists read into line with all that has happened to the patient."""
+    place, identity = [getattr(patient, name) for name in PLACE], patient.search_text
+    every = list(patient.assessments.select_related("result").defer("result__chart").order_by("created_at", "number"))
+    standing = [one for one in every if not one.in_error_at and not one.form.research]
+    assessed = _assessed(patient, standing, {one.pk: one for one in every})
+    events = _in_order([*assessed, *_entries(patient)])
+
+    _set_result(patient, standing[-1] if standing else None)
+    if not standing and any(not one.in_error_at for one in every):
+        patient.path = RESEARCH_ONLY
+    patient.alert_rank = max((one.alert_rank for one in standing if one.rings), default=0)
+    _set_follow_up(patient, follow(events))
+    for name, value in asdict(journey([event for _, event in assessed])).items():
+        setattr(patient, name, value)
+    diagnoses = (one for one in standing if one.source == Assessment.Source.DIAGNOSIS)
+    patient.diagnosed_on = next((patient.clinic.local(one.created_at).date() for one in diagnoses), None)
+
+    aliases = patient.aliases.all() if any(isinstance(event, Merged) for event in events) else []
+    patient.search_text = " ".join(map(search.text, (patient, *aliases))) if not patient.merged_into_id else ""
+    patient.name_key = search.name_key(patient.name)
+    first_time = patient.moved_at is None
+    if first_time or place != [getattr(patient, name) for name in PLACE]:
+        patient.moved_at = timezone.now()
     patient.save()
+    if first_time or patient.search_text != identity:
+        duplicates.look_for(patient)
 
 
-def _copy_from(standing: list[Assessment], patient: Patient) -> None:
-    *earlier, latest = standing
-    outcome = latest.result.outcome
-    if latest.result.is_open and outcome.findings.path is Path.SCREENING:
-        # Until the new chance is in, the last one keeps their place on the list.
-        outcome = Outcome(outcome.findings, Prediction(p_diabetes=patient.p_diabetes))
-    grade = outcome.prediction.grade
-    patient.urgency_rank, patient.top_rule = outcome.urgency.rank, next(iter(outcome.rules), "")
-    # Adding an unrelated value does not restart the clock.
-    same_reason = [latest, *takewhile(lambda one: patient.top_rule in one.result.outcome.rules, reversed(earlier))]
-    patient.step, patient.due = next_step(latest.answers, outcome, patient.clinic.local(same_reason[-1].created_at))
-    patient.path, patient.p_diabetes = outcome.findings.path, outcome.prediction.p_diabetes
-    patient.glycaemia = outcome.findings.glycaemia or ""
+def refresh_after_upgrade() -> None:
+    """A migration that changes these columns empties `moved_at`, and leaves the working out to this."""
+    for patient_id in list(Patient.objects.filter(moved_at=None).values_list("pk", flat=True)):
+        with transaction.atomic():
+            refresh(lock(patient_id))
+
+
+def _assessed(patient: Patient, standing: list[Assessment], every: dict[UUID, Assessment]) -> list[Timed[Assessed]]:
+    """A correction that changes the advice counts from when it was made: earlier calls were about something else."""
+
+    def meaning(one: Assessment) -> tuple[object, ...]:
+        outcome = one.result.outcome
+        return outcome.rules, outcome.findings.glycaemia, outcome.findings.confirmation
+
+    def counts_from(one: Assessment) -> datetime:
+        if not one.replaces_id:
+            return one.created_at
+        original = every[one.replaces_id]
+        return counts_from(original) if meaning(one) == meaning(original) else original.in_error_at or one.created_at
+
+    def event(one: Assessment) -> Assessed:
+        at = patient.clinic.local(one.created_at)
+        diagnosis, research = one.source == Assessment.Source.DIAGNOSIS, one.source == Assessment.Source.RESEARCH
+        return Assessed(at, one.came_from_id, one.answers, one.result.outcome, one.alert, diagnosis, research)
+
+    return list(zip(accumulate(map(counts_from, standing), max), map(event, standing), strict=True))
+
+
+def _entries(patient: Patient) -> Iterator[Timed[Event]]:
+    for entry in patient.entries.filter(in_error_at=None).defer("text").order_by("created_at"):
+        at = patient.clinic.local(entry.created_at)
+        if entry.contact:
+            yield entry.created_at, Contacted(at, entry.came_from_id, entry.contact, entry.on)
+        elif entry.merged_id:
+            yield entry.created_at, Merged(at, entry.came_from_id, entry.merged_id)
+
+
+def _in_order(timed: list[Timed[Event]]) -> list[Event]:
+    kinds = (Merged, Assessed, Contacted)  # for a tie
+    return [event for _, event in sorted(timed, key=lambda pair: (pair[0], kinds.index(type(pair[1]))))]
+
+
+def _set_result(patient: Patient, latest: Assessment | None) -> None:
+    outcome: Outcome | None = latest.result.outcome if latest else None
+    grade = outcome.prediction.grade if outcome else None
+    # Until the new chance is in, the last one keeps their place on the list.
+    if not (latest and latest.result.is_open and latest.answers.path is Path.SCREENING):
+        patient.p_diabetes = outcome.prediction.p_diabetes if outcome else None
+    patient.band = band_of(patient.p_diabetes) or ""
+    patient.path = outcome.findings.path if outcome else ""
+    patient.glycaemia = (outcome.findings.glycaemia or "") if outcome else ""
     patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")
-    patient.scoring, patient.assessed_at = latest.result.status, latest.created_at
+    patient.scoring = latest.result.status if latest else ""
 
 
-@transaction.atomic
-def acknowledge(*, seen: Assessment, by: User) -> None:
-    """It covers the assessment that was on the screen and those before it, but none that came since."""
-    patient = lock(seen.patient_id)
-    patient.acknowledged_through = max(patient.acknowledged_through, seen.number)
-    refresh(patient)
-    audit(by, "acknowledged an urgent result", seen)
+def _set_follow_up(patient: Patient, progress: Progress) -> None:
+    if patient.alert_rank:
+        progress.ended = None  # an urgent result is shown to someone, whatever was recorded before it
+    patient.step, (patient.wait_until, patient.due) = progress.step, progress.dates
+    if patient.alert_rank:
+        patient.wait_until = date.min
+    patient.ended = MERGED if patient.merged_into_id else progress.ended.outcome if progress.ended else ""
+    patient.last_contact = progress.last_contact or ""
+    patient.urgency_rank, patient.top_rule = progress.urgency.rank, progress.reason
+    still_given = progress.latest.rules if progress.latest else frozenset()
+    patient.rule_is_earlier = progress.reason in RULES and progress.reason not in still_given
+    patient.needs_a_test = progress.needs_a_test
+    urgency = REASONS[progress.reason].urgency if progress.reason else Urgency.NONE
+    patient.priority = urgency.rank * 1_000_000 + round((patient.p_diabetes or 0) * 999_999)

@@ -112,14 +112,14 @@ class Submission(serializers.Serializer):
     def _patient(self, given: UUID | dict[str, Any], clinic_id: UUID | None) -> Patient:
         clinics = self.user.clinics.filter(pk=clinic_id) if clinic_id else self.user.clinics.all()
         if isinstance(given, UUID):
-            return get_object_or_404(Patient.objects.visible_to(self.user), pk=given, clinic__in=clinics)
+            return get_object_or_404(Patient.objects.visible_to(self.user), pk=given, clinic__in=clinics).current
         if not clinic_id and len(clinics) != 1:
             options = ", ".join(f"{clinic.pk} ({clinic})" for clinic in clinics) or "you belong to none"
             raise serializers.ValidationError({"clinic": [f"Say which of your clinics this is for: {options}."]})
         patient = Patient(clinic=get_object_or_404(clinics), **{name: v for name, v in given.items() if v})
         same_number = patient.clinic.patients.filter(record_number=patient.record_number)
         if patient.record_number and (other := same_number.first()):
-            message = f"Patient {other.pk} has this number. Send that ID to add to their record."
+            message = f"Patient {other.current.pk} has this number. Send that ID to add to their record."
             raise serializers.ValidationError({"patient": {"record_number": [message]}})
         return patient
 

@@ -91,7 +91,7 @@ def for_staff(answers: Answers, outcome: Outcome, now: datetime) -> Iterator[str
         yield CONFIRMATION[found.confirmation]
     if answers.symptoms and not answers.usable(RANDOM):
         yield "With symptoms, test glucose now: an HbA1c cannot rule out type 1 diabetes."
-    if found.confirmation and answers.yes("unintended_weight_loss") and answers[AGE].standard >= 60:
+    if found.confirmation and answers.yes("unintended_weight_loss") and (answers.number(AGE) or 0) >= 60:
         yield "From age 60, weight loss with new diabetes calls for an urgent look at the pancreas (NICE NG12)."
     if HBA1C in answers and answers.hba1c_unreliable:
         yield "The HbA1c is marked unreliable, so it gives no range and no grade. Use a glucose test."

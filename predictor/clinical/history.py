@@ -21,11 +21,15 @@ class Review:
 
 
 class History:
-    def __init__(self, entries: Iterable[Answers], now: datetime) -> None:
-        """`entries` are the dated values that each assessment brought, oldest first."""
-        self.now = now
+    def __init__(self, entries: Iterable[Answers], now: datetime, diagnosed: bool = False) -> None:
+        """`entries` are the dated values that each assessment brought, oldest first.
+
+        Once a clinician has `diagnosed` someone, no answer says otherwise.
+        """
+        self.now, self._diagnosed = now, diagnosed
         self._entries = list(entries)
         dated = [item for entry in self._entries for item in entry.items()]
+        dated = [(n, v) for n, v in dated if not (diagnosed and n == "known_diabetes" and v.typed == "no")]
         self._values = sorted(dated, key=lambda item: self._when(item[1]))
         self._tests = [(name, value) for name, value in self._values if name in TESTS]
 
@@ -39,7 +43,7 @@ class History:
         return held
 
     def review(self, new: Answers, guideline: Guideline) -> Review:
-        after = History([*self._entries, new], self.now)
+        after = History([*self._entries, new], self.now, self._diagnosed)
         answers = after.held()
         answers.update(
             {name: value for name, value in new.items() if answers.get(name) == replace(value, inherited=True)}

@@ -41,7 +41,8 @@ class Problem:
     params: Mapping[str, object] = field(default_factory=dict)
 
     def message(self, translate: Translate = _) -> str:
-        return translate(MESSAGES[self.code]) % self.params
+        units = {key: translate(str(self.params[key])) for key in ("unit", "other") if key in self.params}
+        return translate(MESSAGES[self.code]) % {**self.params, **units}
 
     def __str__(self) -> str:
         return f"{self.column}: {self.message()}"

@@ -1,31 +1,14 @@
-from zoneinfo import available_timezones
+from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
 
 from predictor.models import Clinic, User
 
-from .identity import validate_phone
 
-
-def time_zones() -> list[tuple[str, str]]:
-    places = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
-    return [("", "Choose"), *((zone, zone.replace("_", " ")) for zone in (*places, "UTC"))]
-
-
-class ClinicForm(forms.ModelForm):
-    time_zone = forms.ChoiceField(choices=time_zones)
-    # Patients' pages dial these, so each must be one number.
-    emergency_number = forms.RegexField(
-        r"^\+?[0-9][0-9 ]{1,18}$",
-        help_text="One number, such as 911.",
-        error_messages={"invalid": "Enter one number, in digits."},
-    )
-    phone = forms.CharField(label="Clinic's phone number", max_length=30, required=False, validators=[validate_phone])
-
-    class Meta:
-        model = Clinic
-        fields = ["name", "time_zone", "emergency_number", "phone", "body_units", "lab_units", "guideline"]
+def _plain_words(form: forms.BaseForm, first: str, second: str) -> None:
+    form.fields[first].label, form.fields[first].help_text = "Password", "At least 12 characters."
+    form.fields[second].label, form.fields[second].help_text = "Password again", ""
 
 
 class AdministratorForm(UserCreationForm):
@@ -34,19 +17,39 @@ class AdministratorForm(UserCreationForm):
         fields = ["username"]
         help_texts = {"username": ""}
 
-    def __init__(self, data: dict[str, str] | None) -> None:
+    def __init__(self, data: Any) -> None:
         super().__init__(data)
         self.fields["username"].widget.attrs.pop("autofocus")
-        self.fields["password1"].help_text = "At least 12 characters."
-        self.fields["password2"].label, self.fields["password2"].help_text = "Password again", ""
+        _plain_words(self, "password1", "password2")
 
 
-class StaffForm(AdministratorForm):
-    works_in = forms.ModelMultipleChoiceField(Clinic.objects.all(), widget=forms.CheckboxSelectMultiple)
+class JoinForm(SetPasswordForm):
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(user, data)
+        _plain_words(self, "new_password1", "new_password2")
 
-    class Meta(AdministratorForm.Meta):
-        fields = ["username", "is_administrator"]
+
+class StaffForm(forms.ModelForm):
+    works_in = forms.ModelMultipleChoiceField(Clinic.objects.all(), widget=forms.CheckboxSelectMultiple, required=False)
+
+    class Meta:
+        model = User
+        fields = ["username", "email", "works_in", "is_administrator"]
         labels = {"is_administrator": "Administrator"}
         help_texts = {"username": "", "is_administrator": "Can add clinics and staff, and retrain the model."}
 
-    field_order = ["username", "password1", "password2", "works_in", "is_administrator"]
+    def __init__(self, data: Any, by: User, instance: User | None = None) -> None:
+        super().__init__(data, instance=instance, initial={"works_in": instance.own_clinics if instance else []})
+        # So there is always an administrator left.
+        self.fields["is_administrator"].disabled = instance == by
+
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if User.objects.filter(username__iexact=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("Someone has this username, or had it. Choose another.")
+        return name
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.cleaned_data.get("works_in") and not self.cleaned_data["is_administrator"]:
+            self.add_error("works_in", "Choose at least one clinic.")

@@ -10,8 +10,10 @@ from django.utils.dates import MONTHS
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from diabetesapp import languages
 from predictor.clinical.catalogue import DATE_OF_BIRTH
 from predictor.clinical.validator import validate
+from predictor.models import Patient
 
 PHONE = re.compile(r"\+?[ ().\-/]*(\d[ ().\-/]*){5,15}")
 
@@ -25,15 +27,20 @@ class BirthDateWidget(forms.MultiWidget):
     def __init__(self) -> None:
         super().__init__({"day": forms.TextInput, "month": forms.TextInput, "year": forms.TextInput})
 
+    def decompress(self, value: date | None) -> list[int | None]:
+        return [value.day, value.month, value.year] if value else [None, None, None]
+
 
 class BirthDateField(forms.Field):
     """Day, month and year in boxes of their own, so that their order is never in doubt."""
 
     widget = BirthDateWidget
 
-    def to_python(self, value: Sequence[str | None] | None) -> date:
+    def to_python(self, value: Sequence[str | None] | None) -> date | None:
         day, month, year = ((part or "").strip() for part in value or ("", "", ""))
         if not (day or month or year):
+            if not self.required:
+                return None
             raise forms.ValidationError(_("Enter your date of birth."))
         named = (number for number, name in MONTHS.items() if str(name).casefold().startswith(month.casefold()))
         try:
@@ -65,13 +72,41 @@ class IdentityForm(forms.Form):
         widget=forms.TextInput({"type": "tel"}),
     )
 
-    def __init__(self, data: Any, today: date) -> None:
-        super().__init__(data, use_required_attribute=False)
+    def __init__(self, data: Any, today: date, initial: dict[str, Any] | None = None) -> None:
+        super().__init__(data, initial=initial, use_required_attribute=False)
         self.today = today
 
-    def clean_born(self) -> date:
-        born: date = self.cleaned_data["born"]
-        for problem in validate({DATE_OF_BIRTH: born.isoformat()}, today=self.today).problems:
+    def clean_born(self) -> date | None:
+        born: date | None = self.cleaned_data["born"]
+        for problem in validate({DATE_OF_BIRTH: str(born or "")}, today=self.today).problems:
             if problem.column == DATE_OF_BIRTH:
                 raise forms.ValidationError(problem.message(gettext))
         return born
+
+
+class DetailsForm(IdentityForm):
+    """The same from staff, with what only they can enter."""
+
+    born = BirthDateField(required=False)
+    email = forms.EmailField(required=False)
+    record_number = forms.CharField(max_length=40, required=False)
+    language = forms.ChoiceField(label="Language for messages and printouts", choices=languages.names)
+    opted_out = forms.BooleanField(label="Wants no texts or emails", required=False)
+
+    def __init__(self, data: Any, patient: Patient) -> None:
+        initial = {name: getattr(patient, name, None) for name in self.base_fields} | {"born": patient.date_of_birth}
+        super().__init__(data, patient.clinic.today(), initial)
+        self.patient = patient
+        self.fields["name"].error_messages = {"required": "Enter the patient's name."}
+        self.fields["phone"].help_text = ""
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"date_of_birth" if name == "born" else name: value for name, value in self.cleaned_data.items()}
+
+    def clean_record_number(self) -> str:
+        number: str = self.cleaned_data["record_number"]
+        others = self.patient.clinic.patients.filter(record_number=number).exclude(pk=self.patient.pk)
+        if number and (other := others.first()):
+            raise forms.ValidationError(f"This number is on the record of {other.current.name}. Search for it.")
+        return number

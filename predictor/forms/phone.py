@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from django.utils.translation import gettext
+from django.conf import settings
+from django.utils.translation import get_language, gettext
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, SCREENING
@@ -17,6 +18,7 @@ from .identity import IdentityForm
 from .questions import Question, check
 
 HELP, CONSENT, CHECK = "help", "consent", "check"
+STAY = "stay"  # on this step, as when the language changes
 TITLES: dict[str, str] = {
     Topic.UNWELL: _("Check your chance of diabetes"),
     HELP: _("Get emergency help now"),
@@ -50,13 +52,24 @@ class Step:
         return TITLES[self.key]
 
 
+def form_key(data: Mapping[str, str]) -> str:
+    sent = data.get("key", "")
+    return sent if re.fullmatch(r"[0-9a-f]{32}", sent) else secrets.token_hex(16)
+
+
+def own_words(texts: Mapping[str, str]) -> tuple[str, list[str]]:
+    """A clinic's text as its language and lines. It is shown in another language if it has none in this."""
+    language = next((code for code in (get_language(), settings.LANGUAGE_CODE, *texts) if code in texts), "")
+    return language, [line for line in texts.get(language, "").splitlines() if line.strip()]
+
+
 class PhoneForm:
-    def __init__(self, data: Mapping[str, str], clinic: Clinic) -> None:
-        self.data, self.clinic = data, clinic
-        sent_key = data.get("key", "")
-        self.key = sent_key if re.fullmatch(r"[0-9a-f]{32}", sent_key) else secrets.token_hex(16)
+    def __init__(self, data: Mapping[str, str], clinic: Clinic, known: Patient | None = None) -> None:
+        """Someone who is `known`, through a personal link, is not asked who they are."""
+        self.data, self.clinic, self.known, self.key = data, clinic, known, form_key(data)
         self.identity = IdentityForm(data, clinic.today())
         self.identity.is_valid()
+        self.born = known.date_of_birth if known else self.identity.cleaned_data.get("born")
         self.answers = Answers()
         self._everything = [
             Question(field, data, clinic) for field in SCREENING.fields if field.topic in TITLES and field.name != AGE
@@ -66,15 +79,25 @@ class PhoneForm:
         self.reviewing = bool(data.get("reviewing"))
         self.step, self.complete, self.show_errors = self.steps[0], False, False
         if data:
-            self._move(data.get("step", ""), data.get("go", "next"))
+            self._move(data.get("step", ""), STAY if "switch" in data else data.get("go", "next"))
         if not self.show_errors:
             for question in self.step.questions:
                 question.error = ""
             self.identity.errors.clear()
 
     @property
-    def consent_terms(self) -> list[str]:
-        return [gettext(line) % {"clinic": self.clinic.name} for line in CONSENT_TERMS]
+    def consent_terms(self) -> tuple[str, list[str]]:
+        if self.clinic.consent_text:
+            return own_words(self.clinic.consent_text)
+        return get_language(), [gettext(line) % {"clinic": self.clinic.name} for line in CONSENT_TERMS]
+
+    @property
+    def privacy(self) -> tuple[str, list[str]]:
+        return own_words(self.clinic.privacy_text)
+
+    @property
+    def agreed_to(self) -> str:
+        return "\n".join([*self.consent_terms[1], *self.privacy[1], self.consent_text])
 
     @property
     def consent_text(self) -> str:
@@ -92,6 +115,7 @@ class PhoneForm:
         carried = {"key": self.key, "step": here.key, "seen": " ".join(sorted(self.seen))}
         carried |= {"reviewing": "1"} if self.reviewing or here.key == CHECK else {}
         others = [*(IDENTITY_INPUTS if here.key != Topic.YOU else ()), *([CONSENT] if here.key != CONSENT else ())]
+        others.append("pass")
         carried |= {name: self.data[name] for name in others if self.data.get(name)}
         for question in self._everything:
             carried |= {} if question in here.questions else question.inputs
@@ -107,9 +131,9 @@ class PhoneForm:
         return [(step, [shown(question) for question in step.questions]) for step in self.steps if step.questions]
 
     def patient(self) -> Patient:
-        """Always a new one: typing someone's name must not reveal or alter their record."""
+        """Without a personal link, a new one: typing someone's name must not reveal or alter their record."""
         who = self.identity.cleaned_data
-        return Patient(clinic=self.clinic, name=who["name"], date_of_birth=who["born"], phone=who["phone"])
+        return self.known or Patient(clinic=self.clinic, name=who["name"], date_of_birth=self.born, phone=who["phone"])
 
     def _steps_that_apply(self) -> Iterator[Step]:
         """Each topic's questions depend on the answers before it."""
@@ -118,8 +142,7 @@ class PhoneForm:
             step = Step(key, [q for q in self._everything if q.field.topic == key and self.answers.asks(q.field)])
             if step.questions:
                 asked += step.questions
-                born = self.identity.cleaned_data.get("born")
-                self.answers = check(asked, today=self.identity.today, born=born).answers
+                self.answers = check(asked, today=self.identity.today, born=self.born).answers
             step.errors = list(self._errors(step))
             if step.questions or key in (CONSENT, CHECK) or (key == HELP and self.answers.yes("very_unwell")):
                 yield step
@@ -129,7 +152,7 @@ class PhoneForm:
             yield "id_very_unwell", "", gettext("Choose Yes or No.")
         if step.key == CONSENT and self.data.get(CONSENT) != "yes":
             yield "id_consent", "", gettext("Tick the box if you agree. If you do not, ask the clinic for other ways.")
-        if step.key == Topic.YOU:
+        if step.key == Topic.YOU and not self.known:
             for name, messages in self.identity.errors.items():
                 yield f"id_{name}", "", str(messages[0])
         yield from ((f"id_{q.name}", gettext(q.field.label), q.error) for q in step.questions if q.error)
@@ -138,7 +161,9 @@ class PhoneForm:
         keys = [step.key for step in self.steps]
         here, last = keys.index(current) if current in keys else 0, len(keys) - 1
         self.seen |= {question.name for question in self.steps[here].questions}
-        if go == "back":
+        if go == STAY:
+            wanted = here
+        elif go == "back":
             wanted = max(here - 1, 0)
         elif go in keys:
             wanted = keys.index(go)

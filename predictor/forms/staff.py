@@ -1,22 +1,27 @@
 """What staff add to a known patient's record."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import date
+from itertools import takewhile
 from typing import Any
 
 from django import forms
 
+from predictor.actions.assessments import dated
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, SCREENING
 from predictor.clinical.crossover import MEASURED, clinical_values, from_the_record
 from predictor.clinical.fields import Questionnaire, Topic
 from predictor.clinical.findings import urgency_despite_problems
+from predictor.clinical.history import History
 from predictor.clinical.problems import Problem
 from predictor.clinical.reading import is_blank
 from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import WHOLE_FORM
-from predictor.models import Patient
+from predictor.models import Assessment, Clinic, Patient
 
+from .identity import DetailsForm
 from .questions import Question, as_inputs, check
 
 # Title, whether it starts open, and its topics.
@@ -30,6 +35,15 @@ SECTIONS = (
 )
 
 
+def errors_of(form: forms.BaseForm, whole: str = "") -> list[tuple[str, str, str]]:
+    """For a summary. An error about the whole form leads to the field `whole`."""
+    return [
+        (f"id_{name if name in form.fields else whole}", "", str(message))
+        for name, messages in form.errors.items()
+        for message in messages
+    ]
+
+
 class StaffEntry(forms.Form):
     """Catalogue questions about one patient, with the date of the measurements."""
 
@@ -37,15 +51,19 @@ class StaffEntry(forms.Form):
     measured_on = forms.DateField(label="Date measured", widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
     questions: list[Question]
 
-    def __init__(self, data: Any, patient: Patient, questionnaire: Questionnaire) -> None:
-        super().__init__(data, initial={"measured_on": patient.clinic.today()})
+    def __init__(
+        self, data: Any, patient: Patient, questionnaire: Questionnaire, history: History | None = None
+    ) -> None:
+        history = history or patient.history(patient.clinic.now())
+        self.held, self.today = history.held(), history.now.date()
+        super().__init__(data, initial={"measured_on": self.today})
         self.patient, self.questionnaire, self.answers = patient, questionnaire, Answers()
-        self.held = patient.history(patient.clinic.now()).held()
 
     @property
     def error_summary(self) -> list[tuple[str, str, str]]:
-        own = [("id_measured_on", "", str(message)) for messages in self.errors.values() for message in messages]
-        return own + [(f"id_{q.name}", q.field.label, q.error) for q in self.questions if q.error]
+        return errors_of(self, "measured_on") + [
+            (f"id_{q.name}", q.field.label, q.error) for q in self.questions if q.error
+        ]
 
     @property
     def urgency(self) -> Urgency | None:
@@ -65,8 +83,9 @@ class StaffEntry(forms.Form):
 
     def clean_measured_on(self) -> date:
         day: date = self.cleaned_data["measured_on"]
-        if day > self.patient.clinic.today():
-            raise forms.ValidationError("The date measured is in the future.")
+        if day > self.today:
+            late = "in the future" if self.today == self.patient.clinic.today() else "after this was entered"
+            raise forms.ValidationError(f"The date measured is {late}.")
         if day < (self.patient.date_of_birth or date(1900, 1, 1)):
             raise forms.ValidationError("The date measured is before this person was born.")
         return day
@@ -76,26 +95,32 @@ class ResultsForm(StaffEntry):
     """Boxes start empty, with the value that still holds beside each. So nothing is entered twice by
     accident, and a repeat test with the same number still counts as a repeat."""
 
-    def __init__(self, data: Any, patient: Patient) -> None:
-        super().__init__(data, patient, SCREENING)
+    SECTIONS: tuple[tuple[str, bool, tuple[Topic, ...]], ...] = SECTIONS
+
+    def __init__(self, data: Any, patient: Patient, history: History | None = None) -> None:
+        super().__init__(data, patient, SCREENING, history)
+        self.questions = self._questions(data or {})
+
+    def _questions(self, typed: Mapping[str, str]) -> list[Question]:
+        settled = {AGE: self.patient.date_of_birth, "known_diabetes": self.patient.diagnosed_on}
         male = self.held.choice("sex") == "male"
-        self.questions = [
-            Question(field, data or {}, patient.clinic, self.held)
+        return [
+            Question(field, typed, self.patient.clinic, self.held)
             for field in SCREENING.fields
-            if not (field.female_only and male) and not (field.name == AGE and patient.date_of_birth)
+            if not (field.female_only and male) and not settled.get(field.name)
         ]
 
     @property
     def sections(self) -> list[tuple[str, bool, list[Question]]]:
         grouped = [
             (title, opened, [question for question in self.questions if question.field.topic in topics])
-            for title, opened, topics in SECTIONS
+            for title, opened, topics in self.SECTIONS
         ]
         return [(title, opened or any(q.text or q.error for q in some), some) for title, opened, some in grouped]
 
     def clean(self) -> None:
-        today, born = self.patient.clinic.today(), self.patient.date_of_birth
-        checked = check(self.questions, today=today, born=born, held=self.held)
+        born = self.patient.date_of_birth
+        checked = check(self.questions, today=self.today, born=born, held=self.held)
         self.answers = checked.answers
         asked = {name for question in self.questions for name in (question.column, question.field.name)}
         for problem in checked.problems:
@@ -103,6 +128,74 @@ class ResultsForm(StaffEntry):
                 self.add_error(None, str(problem))
         if not checked.problems and not self.answers.keys() - ({AGE} if born else set()):
             self.add_error(None, "Enter at least one result or answer.")
+
+
+class NewPatientForm(ResultsForm):
+    """Who they are, their answers and any results, on one page."""
+
+    SECTIONS = (
+        ("How they are now", True, (Topic.UNWELL, Topic.SYMPTOMS, Topic.SITUATION)),
+        ("Sex, height and weight", True, (Topic.YOU, Topic.BODY)),
+        ("Health and everyday life", True, (Topic.HISTORY, Topic.LIFE)),
+        *((title, False, topics) for title, _, topics in SECTIONS[:3]),
+    )
+    consent = forms.BooleanField(
+        label="The patient agrees to the clinic's consent terms",
+        error_messages={"required": "Tick the box once the patient has agreed."},
+    )
+
+    def __init__(self, data: Any, clinic: Clinic) -> None:
+        super().__init__(data, Patient(clinic=clinic))
+        self.who = DetailsForm(data, self.patient)
+
+    @property
+    def error_summary(self) -> list[tuple[str, str, str]]:
+        return [*errors_of(self.who), *super().error_summary]
+
+    @property
+    def fingerprint(self) -> str:
+        """One page makes one patient. It is compared before the record number is found to be taken."""
+        return f"{self.patient.clinic_id} {sorted((k, v) for k, v in self.data.items() if 'csrf' not in k)}"
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and self.who.is_valid()
+
+    def full_clean(self) -> None:
+        if self.is_bound:
+            self.who.is_valid()
+            for name, value in self.who.details.items():
+                setattr(self.patient, name, value)
+        super().full_clean()
+
+
+class CorrectionForm(ResultsForm):
+    """It starts with what an assessment brought, and is judged as of that time."""
+
+    SECTIONS = tuple((title, False, topics) for title, _, topics in SECTIONS)
+
+    def __init__(self, data: Any, original: Assessment) -> None:
+        patient, self.original = original.patient, original
+        earlier = takewhile(lambda one: one != original, patient.standing())
+        self.history = History((one.brought for one in earlier), patient.clinic.local(original.created_at))
+        self.as_entered = {"finger_prick": "yes"} if any(v.finger_prick for v in original.brought.values()) else {}
+        for name, value in original.brought.items():
+            self.as_entered |= as_inputs(SCREENING.by_name[name], value)
+        super().__init__(data, patient, self.history)
+        self.questions = self._questions(self.as_entered if data is None else data)
+        times = [value.at for value in original.brought.values() if value.at]
+        self.initial["measured_on"] = patient.clinic.local(min(times, default=original.created_at)).date()
+
+    def corrected(self) -> Answers:
+        """A value whose boxes were not touched keeps its digits and unit, as does one that has no box here."""
+        before, answers = self.original.brought, Answers(self.answers)
+        asked = {question.field.name: question for question in self.questions}
+        for name, value in before.items():
+            if name not in asked:
+                answers.setdefault(name, value)
+            elif value.unit and name in answers and not SCREENING.by_name[name].unit(value.unit).on_forms:
+                untouched = self.as_entered.items() >= asked[name].inputs.items()
+                answers[name] = value if untouched else answers[name]
+        return dated(SCREENING, answers, self.cleaned_data["measured_on"], self.history.now)
 
 
 class ResearchForm(StaffEntry):

@@ -145,7 +145,7 @@ class DataCommand(Base):
 
 def styles(*names: str) -> list[str]:
     """Stylesheets, for a page that needs no other file."""
-    return [Path(settings.STATICFILES_DIRS[0], name).read_text("utf-8") for name in names]
+    return [Path(settings.STATICFILES_DIRS[0], name).read_text("utf-8") for name in ("site.css", "staff.css", *names)]
 
 
 def _in_use(questionnaire: str) -> bytes:

@@ -1,13 +1,15 @@
 """Tables and their scoped queries. Every write goes through `predictor.actions`."""
 
-from .assessments import Assessment, Result, ResultLink
+from .assessments import Assessment, Result
 from .audit import AuditEntry
 from .clinics import Clinic, Membership, User
+from .entries import Entry
 from .jobs import Job, Status
-from .patients import Patient
+from .links import Link, PersonalLink, ResultLink
+from .patients import Duplicate, Patient
 from .training import TrainedModel, TrainingRun
 
 __all__ = [
-    "Assessment", "AuditEntry", "Clinic", "Job", "Membership", "Patient", "Result", "ResultLink", "Status",
-    "TrainedModel", "TrainingRun", "User",
+    "Assessment", "AuditEntry", "Clinic", "Duplicate", "Entry", "Job", "Link", "Membership", "Patient",
+    "PersonalLink", "Result", "ResultLink", "Status", "TrainedModel", "TrainingRun", "User",
 ]  # fmt: skip

@@ -3,19 +3,17 @@ from functools import cached_property
 from typing import Self
 
 from django.db import models
-from django.urls import reverse
-from django.utils import timezone
-from django.utils.crypto import constant_time_compare
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import Outcome
 from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.clinical.terms import Urgency
 
 from .base import Record
 from .clinics import User
 from .jobs import Job
-from .patients import Patient
+from .patients import URGENCIES, Patient
 from .training import TrainedModel
 
 
@@ -24,7 +22,19 @@ class AssessmentQuerySet(models.QuerySet["Assessment"]):
         return self.filter(patient__in=Patient.objects.visible_to(user)).select_related("patient__clinic", "result")
 
 
-class Assessment(Record):
+class Happening(Record):
+    """Something on a patient's timeline."""
+
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    came_from = models.ForeignKey(Patient, models.PROTECT, null=True, related_name="+")  # before a merge
+    in_error_at = models.DateTimeField(null=True)
+    in_error_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Assessment(Happening):
     """Never edited: more answers make a new one, and a mistake is marked as entered in error."""
 
     class Source(models.TextChoices):
@@ -32,29 +42,35 @@ class Assessment(Record):
         STAFF = "staff", "Added by staff"
         API = "api", "Sent through the API"
         RESEARCH = "research", "From a research form"
+        LINK = "link", "Patient's form, by personal link"
+        DIAGNOSIS = "diagnosis", "Diabetes diagnosed"
+        REVIEW = "review", "Judged again"  # after a merge or a new date of birth
 
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="assessments")
     number = models.PositiveIntegerField()  # 1, 2, 3 for each patient
     questionnaire = models.CharField(max_length=20)
     source = models.CharField(max_length=10, choices=Source)
-    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     language = models.CharField(max_length=10)
     consent = models.TextField(default="")  # the words that the patient agreed to
     entered = models.JSONField()  # the values that came with it, even those too old to count
     held = models.JSONField()  # the values that it was judged on, new or inherited
     alert_rank = models.PositiveSmallIntegerField()  # the urgency that its new values raised
+    acknowledged_at = models.DateTimeField(null=True)
+    acknowledged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    remind_at = models.DateTimeField(null=True)  # while an alert is open: when the duty clinician is next emailed
     # A request sent twice makes one assessment. The digest tells a repeat from a reused key.
     request_key = models.CharField(max_length=64, unique=True)
     request_digest = models.CharField(max_length=64, default="")
     # For a research form: the ordinary assessment that put its worrying measurements on the record.
     copied_to = models.OneToOneField("self", models.SET_NULL, null=True, related_name="+")
-    in_error_at = models.DateTimeField(null=True)
-    in_error_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # For a correction, or one judged again because of it: the original, whose time it takes.
+    replaces = models.OneToOneField("self", models.RESTRICT, null=True, related_name="replaced_by")
 
     objects = AssessmentQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["patient", "number"], name="one_assessment_number")]
+        indexes = [models.Index(fields=["remind_at"], condition=models.Q(remind_at__isnull=False), name="reminders")]
 
     def __str__(self) -> str:
         return str(self.pk)
@@ -62,6 +78,28 @@ class Assessment(Record):
     @property
     def form(self) -> Questionnaire:
         return QUESTIONNAIRES[self.questionnaire]
+
+    @property
+    def person(self) -> Patient:
+        """Whose name and date of birth it was made under."""
+        return self.came_from or self.patient
+
+    @property
+    def alert(self) -> Urgency:
+        return URGENCIES[self.alert_rank]
+
+    @property
+    def can_be_corrected(self) -> bool:
+        has_answers = self.source not in (self.Source.DIAGNOSIS, self.Source.REVIEW)
+        return has_answers and not self.in_error_at and not self.form.research
+
+    @property
+    def rings(self) -> bool:
+        return self.alert_rank >= Urgency.TODAY.rank and not self.acknowledged_at and not self.in_error_at
+
+    @cached_property
+    def brought(self) -> Answers:
+        return Answers.from_json(self.entered, self.form)
 
     @cached_property
     def answers(self) -> Answers:
@@ -79,37 +117,6 @@ class Result(Job):
     model = models.ForeignKey(TrainedModel, models.PROTECT, null=True)
     chart = models.TextField(default="")  # SVG
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
         return Outcome.from_json(self.numbers)
-
-
-class ResultLink(Record):
-    """Opens one assessment to its patient. One browser at a time holds it open."""
-
-    LIFE = timedelta(days=30)
-    OPEN_FOR = timedelta(minutes=30)
-    MOST_WRONG_TRIES = 5
-
-    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="links")
-    expires_at = models.DateTimeField()
-    revoked = models.BooleanField(default=False)
-    wrong_tries = models.PositiveSmallIntegerField(default=0)
-    browser_key = models.CharField(max_length=64, default="")
-    open_until = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"link to {self.assessment_id}"
-
-    @property
-    def path(self) -> str:
-        return reverse("result", args=[self.pk])
-
-    @property
-    def works(self) -> bool:
-        ended = self.revoked or self.wrong_tries >= self.MOST_WRONG_TRIES or self.assessment.in_error_at
-        return not ended and not self.assessment.form.research and timezone.now() < self.expires_at
-
-    def is_open_to(self, browser_key: str) -> bool:
-        in_time = self.open_until is not None and timezone.now() < self.open_until
-        return self.works and in_time and constant_time_compare(browser_key, self.browser_key)

@@ -1,4 +1,5 @@
 from datetime import date, datetime
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -33,6 +34,13 @@ class Clinic(Record):
     time_zone = models.CharField(max_length=64)
     emergency_number = models.CharField(max_length=20)
     phone = models.CharField(max_length=30, blank=True)
+    out_of_hours_number = models.CharField(max_length=30, blank=True, default="")
+    opening_hours = models.JSONField(default=list, blank=True)  # [weekday from 0 for Monday, "08:30", "17:00"]
+    duty_email = models.EmailField(blank=True, default="")
+    mail_failed = models.BooleanField(default=False, editable=False)  # the last time that an alert was emailed
+    # The clinic's own words, by language.
+    consent_text = models.JSONField(default=dict, blank=True)
+    privacy_text = models.JSONField(default=dict, blank=True)
     body_units = models.CharField("units for height and weight", max_length=12, choices=BODY_UNITS, default="metric")
     lab_units = models.CharField("units for blood results", max_length=12, choices=LAB_UNITS, default="conventional")
     guideline = models.CharField(
@@ -65,6 +73,13 @@ class Clinic(Record):
     def today(self) -> date:
         return self.now().date()
 
+    @property
+    def closed_now(self) -> bool:
+        """Only where its hours say so. They know nothing of holidays, so no page says that it is open."""
+        now = self.now()
+        today = [(start, end) for day, start, end in self.opening_hours if day == now.weekday()]
+        return bool(self.opening_hours) and not any(start <= f"{now:%H:%M}" < end for start, end in today)
+
     def usual_unit(self, field: Field) -> Unit:
         preferred = PREFERRED.get(self.body_units, ()) + PREFERRED.get(self.lab_units, ())
         return next((unit for unit in field.units if unit.on_forms and unit.suffix in preferred), field.units[0])
@@ -78,6 +93,10 @@ class User(Record, AbstractUser):
 
     class Meta:
         ordering = ["username"]
+
+    @cached_property
+    def own_clinics(self) -> list[Clinic]:
+        return list(self.clinics.all())
 
 
 class Membership(Record):

@@ -1,19 +1,16 @@
-import re
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Self
 
-from anyascii import anyascii
 from django.db import models
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import SCREENING
-from predictor.clinical.follow_up import Step
+from predictor.clinical.follow_up import AFTER_THE_WAIT, REASONS, Step
 from predictor.clinical.history import History
-from predictor.clinical.outcome import band_of
-from predictor.clinical.terms import Band, Urgency
-from predictor.clinical.urgency import RULES
+from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import age_on
 
+from . import search
 from .base import Record
 from .clinics import Clinic, User
 
@@ -22,11 +19,12 @@ if TYPE_CHECKING:
 
 URGENCIES = list(Urgency)
 RESEARCH_ONLY = "research_only"  # in place of a path
-
-
-def fold(text: str) -> str:
-    """For searching: no accents, case or punctuation."""
-    return re.sub(r"[^a-z0-9\s]", "", anyascii(text).lower())
+MERGED = "merged"  # in place of an ending
+# All that the worklist filters and sorts by. It reads them from an index, and then fetches one page of rows.
+LIST_COLUMNS = [
+    "clinic", "wait_until", "ended", "alert_rank", "urgency_rank", "step", "due", "priority",
+    "band", "severity", "assignee", "moved_at", "id",
+]  # fmt: skip
 
 
 class PatientQuerySet(models.QuerySet["Patient"]):
@@ -34,37 +32,56 @@ class PatientQuerySet(models.QuerySet["Patient"]):
         """The one place that decides which patients, and so which assessments, someone may see."""
         return self.filter(clinic__in=user.clinics.values("pk"))
 
-    def matching(self, words: str) -> Self:
-        return self.filter(*(models.Q(search_text__contains=word) for word in fold(words).split()[:8]))
+    def matching(self, typed: str) -> Self:
+        return self.filter(search.condition(typed)).exclude(ended=MERGED)
 
-    def by_priority(self) -> Self:
-        risk = models.F("p_diabetes").desc(nulls_last=True)
-        return self.filter(merged_into=None).order_by("-alert_rank", "-urgency_rank", risk, "-assessed_at", "pk")
+    def alerted(self) -> Self:
+        return self.filter(alert_rank__gt=0)
 
 
 class Patient(Record):
-    clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="patients")
+    clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="patients", db_index=False)
     name = models.CharField(max_length=120)
     date_of_birth = models.DateField(null=True, blank=True)
     phone = models.CharField(max_length=30, blank=True)
+    email = models.EmailField(blank=True, default="")
     record_number = models.CharField(max_length=40, blank=True)
-    merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True)
-    acknowledged_through = models.PositiveIntegerField(default=0)  # an assessment's number
+    language = models.CharField(max_length=10, default="en")  # for messages and printouts
+    opted_out = models.BooleanField(default=False)  # of texts and emails
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    # A merged record keeps its name and details, and everything else moves.
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="aliases", db_index=False
+    )
 
     # Lists read these and nothing else. Only `actions.patients.refresh` writes them.
     search_text = models.TextField(default="")
-    step = models.CharField(max_length=20, default=Step.TO_CONTACT.value)
+    name_key = models.TextField(default="")
+    step = models.CharField(max_length=20, default=Step.CLOSED.value)  # see `current_step`
+    wait_until = models.DateField(default=date.max)  # there is nothing to do before this day
     due = models.DateField(null=True)
-    urgency_rank = models.PositiveSmallIntegerField(default=0)
+    ended = models.CharField(max_length=10, default="")  # why they are off every list
+    last_contact = models.CharField(max_length=20, default="")
+    urgency_rank = models.PositiveSmallIntegerField(default=0)  # of the open step
     alert_rank = models.PositiveSmallIntegerField(default=0)  # the worst urgency that nobody has acknowledged
+    priority = models.PositiveIntegerField(default=0)  # by urgency, then by chance
+    moved_at = models.DateTimeField(null=True)  # when their place in the worklist last changed
     top_rule = models.CharField(max_length=40, default="")
+    rule_is_earlier = models.BooleanField(default=False)  # the latest assessment no longer gives it
+    needs_a_test = models.BooleanField(default=False)
     path = models.CharField(max_length=20, default="")
     p_diabetes = models.FloatField(null=True)
+    band = models.CharField(max_length=10, default="")
     glycaemia = models.CharField(max_length=20, default="")
     severity = models.CharField(max_length=10, default="")
     severity_basis = models.CharField(max_length=12, default="")
     scoring = models.CharField(max_length=10, default="")  # the status of the latest result
-    assessed_at = models.DateTimeField(null=True)
+    diagnosed_on = models.DateField(null=True)
+    stage = models.PositiveSmallIntegerField(default=0)  # this and the next four are a `funnel.Journey`
+    month = models.DateField(null=True)
+    age_band = models.PositiveSmallIntegerField(default=0)
+    sex = models.CharField(max_length=10, default="")
+    days_to_test = models.PositiveIntegerField(null=True)
 
     objects = PatientQuerySet.as_manager()
 
@@ -74,14 +91,20 @@ class Patient(Record):
                 fields=["clinic", "record_number"], condition=~models.Q(record_number=""), name="one_record_number"
             )
         ]
-        indexes = [models.Index(fields=["clinic", "-alert_rank", "-urgency_rank"], name="worklist")]
+        indexes = [
+            models.Index(fields=LIST_COLUMNS, name="worklist"),
+            models.Index(fields=["clinic", "alert_rank"], condition=models.Q(alert_rank__gt=0), name="alerts"),
+            models.Index(fields=["clinic", "date_of_birth"], name="same_birth_date"),
+            models.Index(fields=["clinic", "name_key"], name="same_name"),
+            models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="aliases"),
+        ]
 
     def __str__(self) -> str:
         return str(self.pk)  # never the name, which would find its way into logs
 
     @property
     def urgency(self) -> Urgency:
-        return URGENCIES[self.urgency_rank]
+        return Urgency.ROUTINE if self.step == Step.CLOSED and not self.waiting else URGENCIES[self.urgency_rank]
 
     @property
     def alert(self) -> Urgency | None:
@@ -89,27 +112,51 @@ class Patient(Record):
 
     @property
     def reason(self) -> str:
-        return RULES[self.top_rule].reason if self.top_rule else ""
-
-    @property
-    def band(self) -> Band | None:
-        return band_of(self.p_diabetes)
+        return REASONS[self.top_rule].reason if self.top_rule else ""
 
     @property
     def age(self) -> int | None:
         return age_on(self.clinic.today(), self.date_of_birth) if self.date_of_birth else None
 
     @property
+    def waiting(self) -> bool:
+        return self.wait_until > self.clinic.today()
+
+    @property
+    def current_step(self) -> Step:
+        step = Step(self.step)
+        return step if self.waiting else AFTER_THE_WAIT.get(step, step)
+
+    @property
     def overdue(self) -> bool:
         return (self.due or date.max) < self.clinic.today()
 
+    @property
+    def current(self) -> "Patient":
+        return self.merged_into or self
+
     def standing(self) -> "AssessmentQuerySet":
         """The clinical record, oldest first: no mistakes, and no research forms."""
-        return self.assessments.filter(in_error_at=None, questionnaire=SCREENING.name).order_by("number")
+        counted = self.assessments.filter(in_error_at=None, questionnaire=SCREENING.name)
+        return counted.order_by("created_at", "number")
 
     def research(self) -> "AssessmentQuerySet":
-        return self.assessments.exclude(questionnaire=SCREENING.name).order_by("-number")
+        return self.assessments.exclude(questionnaire=SCREENING.name).order_by("-created_at", "-number")
 
     def history(self, now: datetime) -> History:
         entries = [] if self._state.adding else self.standing().values_list("entered", flat=True)
-        return History(map(Answers.from_json, entries), self.clinic.local(now))
+        return History(map(Answers.from_json, entries), self.clinic.local(now), self.diagnosed_on is not None)
+
+
+class Duplicate(Record):
+    """Two records that may be one person's."""
+
+    earlier = models.ForeignKey(Patient, models.CASCADE, related_name="+")
+    later = models.ForeignKey(Patient, models.CASCADE, related_name="+")
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["earlier", "later"], name="one_pair")]
+
+    def __str__(self) -> str:
+        return str(self.pk)

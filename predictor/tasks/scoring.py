@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
-from predictor import installed
+from predictor import chart, installed
 from predictor.actions import jobs, results, training
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.outcome import Outcome
@@ -17,8 +17,6 @@ from predictor.ml import explain  # noqa: F401  Loaded now, so that the first pa
 from predictor.ml.loading import AnyModel, load
 from predictor.ml.model_file import read_metadata
 from predictor.models import Result, TrainedModel
-
-from . import chart
 
 BATCH = 32
 logger = logging.getLogger(__name__)

@@ -7,10 +7,12 @@ import warnings
 from collections.abc import Callable
 from importlib import import_module
 
+from django.conf import settings
 from django.db import close_old_connections
 
 from diabetesapp import broker
 from diabetesapp.celery import SCORING, app
+from predictor.actions import mail
 
 SWEEP_SECONDS = 2
 logger = logging.getLogger(__name__)
@@ -31,11 +33,18 @@ def work(queue: str) -> None:
                 _survive(chore)
             time.sleep(SWEEP_SECONDS)
 
+    def post() -> None:
+        while True:
+            _survive(mail.send_what_is_due)
+            time.sleep(SWEEP_SECONDS)
+
     @app.task(name=queue)
     def nudged() -> None:
         _survive(drain)
 
     threading.Thread(target=sweep, daemon=True, name="sweeper").start()
+    if queue == SCORING and settings.MAIL_IS_SET_UP:  # in a thread of its own, so a slow server delays no result
+        threading.Thread(target=post, daemon=True, name="mail").start()
     broker.poll_for(queue)
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # its concern is pickle, which is off
     # The solo pool runs tasks in this process: no fork under torch, and one copy of it in memory.

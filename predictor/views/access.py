@@ -1,15 +1,17 @@
-"""Who is asking, and the addresses to give out."""
+"""Who is asking, what they may see, and the addresses to give out."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404
 from django_htmx.middleware import HtmxDetails
 
-from predictor.models import User
+from predictor.models import Assessment, Patient, User
 
 
 class PageRequest(HttpRequest):
@@ -28,6 +30,19 @@ def administrators_only(view: Callable[..., HttpResponse]) -> Callable[..., Http
         return view(request, **arguments)
 
     return guarded
+
+
+def find_patient(request: StaffRequest, patient_id: UUID) -> Patient:
+    """Or the record that it has been merged into."""
+    return get_object_or_404(Patient.objects.visible_to(request.user).select_related("clinic"), pk=patient_id).current
+
+
+def find_assessment(request: StaffRequest, assessment_id: UUID) -> Assessment:
+    return get_object_or_404(Assessment.objects.visible_to(request.user), pk=assessment_id)
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
 
 
 def site_address(request: HttpRequest) -> str:

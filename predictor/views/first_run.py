@@ -8,8 +8,11 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from predictor.actions import accounts
-from predictor.forms.accounts import AdministratorForm, ClinicForm
+from predictor.forms.accounts import AdministratorForm
+from predictor.forms.clinics import FirstClinicForm
 from predictor.models import User
+
+from .access import posted
 
 
 def setup_path() -> str | None:
@@ -23,8 +26,8 @@ def setup_path() -> str | None:
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not constant_time_compare(reverse("setup", args=[token]), setup_path() or ""):
         raise Http404
-    data = request.POST if request.method == "POST" else None
-    person, clinic = AdministratorForm(data), ClinicForm(data)
+    data = posted(request)
+    person, clinic = AdministratorForm(data), FirstClinicForm(data)
     if person.is_valid() and clinic.is_valid():
         administrator = person.save(commit=False)
         accounts.set_up(administrator=administrator, clinic=clinic.save(commit=False))

@@ -1,42 +1,100 @@
-"""The clinic's public form."""
+"""The patient's form, from the clinic's public link or a personal one."""
+
+from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
+from predictor.actions import personal_links
 from predictor.actions.assessments import Request, submit
 from predictor.clinical.advice import URGENT
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.terms import Urgency
-from predictor.forms.phone import CHECK, PhoneForm
-from predictor.models import Assessment, Clinic
+from predictor.forms.phone import CHECK, STAY, PhoneForm, form_key
+from predictor.models import Assessment, Clinic, PersonalLink
 
+from . import tablet
 from .access import PageRequest
-from .patient_result import hold_open
+from .language import in_their_language, keeping_language, switched_to
+from .patient_result import ask_date_of_birth, hold_open
 
 
 # Anyone may send this form, so there is nothing to forge, and a token would only expire under someone's answers.
 @csrf_exempt
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
+@in_their_language
 def phone_form(request: PageRequest, code: str) -> HttpResponse:
     clinic = get_object_or_404(Clinic, code=code.lower())
+    if request.method != "POST":
+        tablet.clear(request)
     form = PhoneForm(request.POST.dict(), clinic)
-    consent = "\n".join([*form.consent_terms, form.consent_text])
-    sending = Request(Assessment.Source.PHONE, form.key, consent=consent)
-    # Once sent, no page of this form shows its answers again, however the browser replays it.
-    assessment = sending.already_stored() if request.POST else None
-    if not assessment and form.complete:
-        assessment = submit(patient=form.patient(), answers=form.answers, request=sending)
-    if assessment:
-        link = assessment.links.earliest("created_at")
-        response = HttpResponseClientRedirect(link.path) if request.htmx else redirect(link.path)
-        return hold_open(response, link, form.key)
+    sending = Request(Assessment.Source.PHONE, form.key, consent=form.agreed_to)
+    return _sent(request, sending) or _go_on(request, form, sending)
 
-    urgency = urgency_despite_problems(form.answers, clinic.limits)
+
+# Here the link and the date of birth are the proof, and no cookie is.
+@csrf_exempt
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+@in_their_language
+def personal_form(request: PageRequest, link_id: UUID) -> HttpResponse:
+    link = get_object_or_404(PersonalLink.objects.select_related("patient__clinic"), pk=link_id)
+    data, key = request.POST.dict(), form_key(request.POST.dict())
+    proven = constant_time_compare(data.get("pass", ""), link.pass_for(key))
+    if proven and (sent := _sent(request, Request(Assessment.Source.LINK, key))):
+        return sent
+    if not (proven and link.works):
+        if asking := ask_date_of_birth(request, link, link.patient.clinic):
+            return asking
+        key = form_key({})
+        data = {"key": key, "pass": link.pass_for(key), "go": STAY}
+    form = PhoneForm(data, link.patient.clinic, link.patient.current)
+    return _go_on(request, form, Request(Assessment.Source.LINK, key, consent=form.agreed_to, link=link))
+
+
+@csrf_exempt
+@login_not_required
+@in_their_language
+def opt_out(request: PageRequest, link_id: UUID) -> HttpResponse:
+    """It needs no date of birth and outlives its link, since a message may have reached the wrong person."""
+    patient = get_object_or_404(PersonalLink, pk=link_id).patient.current
+    if request.method == "POST":
+        personal_links.opt_out(patient=patient, by=None)
+        patient.refresh_from_db()
+    return render(request, "patient/opt_out.html", {"clinic": patient.clinic, "done": patient.opted_out})
+
+
+def _sent(request: PageRequest, sending: Request) -> HttpResponse | None:
+    """Once sent, no page of a form shows its answers again, however the browser replays it."""
+    assessment = sending.already_stored() if request.POST else None
+    return _to_the_result(request, assessment, sending) if assessment else None
+
+
+def _to_the_result(request: PageRequest, assessment: Assessment, sending: Request) -> HttpResponse:
+    link = assessment.links.earliest("created_at")
+    path = keeping_language(request, link.path)
+    response = HttpResponseClientRedirect(path) if request.htmx else redirect(path)
+    tablet.remember(request, response, link)
+    return hold_open(response, link, sending.key)
+
+
+def _go_on(request: PageRequest, form: PhoneForm, sending: Request) -> HttpResponse:
+    if form.complete:
+        return _to_the_result(request, submit(patient=form.patient(), answers=form.answers, request=sending), sending)
+    urgency = urgency_despite_problems(form.answers, form.clinic.limits)
     can_wait = urgency is Urgency.SOON and not form.show_errors and form.step.key != CHECK
-    advice = URGENT[urgency] if urgency and not can_wait else None
-    return render(request, "patient/form.html", {"form": form, "step": form.step, "clinic": clinic, "advice": advice})
+    context = {
+        "form": form,
+        "step": form.step,
+        "clinic": form.clinic,
+        "advice": URGENT[urgency] if urgency and not can_wait else None,
+        "switched_to": switched_to(request),
+        "tablet": tablet.start_page(request),
+    }
+    return render(request, "patient/form.html", context)

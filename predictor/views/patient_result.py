@@ -7,9 +7,11 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
+from predictor import chart
 from predictor.actions import links
 from predictor.clinical import ada, advice, changes
 from predictor.clinical.catalogue import RANDOM, SCREENING, TESTS
@@ -18,9 +20,11 @@ from predictor.clinical.follow_up import recall_months
 from predictor.clinical.glycaemia import above_target
 from predictor.clinical.terms import Glycaemia
 from predictor.forms.identity import BirthDateForm
-from predictor.models import Assessment, ResultLink
+from predictor.models import Assessment, Clinic, Link, PersonalLink, ResultLink
 
-from .access import PageRequest, site_address
+from . import tablet
+from .access import PageRequest, posted, site_address
+from .language import in_their_language, keeping_language
 
 COOKIE = "result"
 
@@ -34,16 +38,18 @@ def hold_open(response: HttpResponse, link: ResultLink, browser_key: str) -> Htt
 
 
 @login_not_required
+@in_their_language
 def result(request: PageRequest, link_id: UUID) -> HttpResponse:
     related = ResultLink.objects.select_related("assessment__patient__clinic", "assessment__result")
     link = get_object_or_404(related, pk=link_id)
-    assessment = link.assessment
+    assessment, here = link.assessment, keeping_language(request, link.path)
     if not link.is_open_to(request.COOKIES.get(COOKIE, "")):
-        return _ask_date_of_birth(request, link)
+        asking = ask_date_of_birth(request, link, assessment.patient.clinic)
+        return asking or hold_open(redirect(here), link, link.browser_key)
     if request.htmx and assessment.result.is_open:
         return HttpResponse(status=204)
-    context = _what_to_tell(assessment) | {"link": link, "address": site_address(request) + link.path}
-    return render(request, "patient/result.html", context)
+    context = {"link": link, "address": site_address(request) + link.path, "tablet": tablet.start_page(request)}
+    return render(request, "patient/result.html", what_to_tell(assessment) | context)
 
 
 @login_not_required
@@ -52,27 +58,35 @@ def finish(request: PageRequest, link_id: UUID) -> HttpResponse:
     link = get_object_or_404(ResultLink, pk=link_id)
     if link.is_open_to(request.COOKIES.get(COOKIE, "")):
         links.close(link=link)
-    response = redirect("finished")
+    response = redirect(tablet.start_page(request) or keeping_language(request, reverse("finished")))
     response.delete_cookie(COOKIE, path=link.path)
     return response
 
 
 @login_not_required
+@in_their_language
 def finished(request: PageRequest) -> HttpResponse:
     return render(request, "patient/finished.html")
 
 
-def _ask_date_of_birth(request: PageRequest, link: ResultLink) -> HttpResponse:
-    form = BirthDateForm(request.POST if request.method == "POST" else None)
+def ask_date_of_birth(request: PageRequest, link: Link, clinic: Clinic) -> HttpResponse | None:
+    """None once it has been given."""
+    form = BirthDateForm(posted(request))
     if form.is_valid():
         if links.unlock(link=link, date_of_birth=form.cleaned_data["born"]):
-            return hold_open(redirect(link.path), link, link.browser_key)
+            return None
         form.add_error("born", gettext("That date does not match. A few wrong tries will lock this link."))
-    context = {"form": form, "link": link, "clinic": link.assessment.patient.clinic}
+    context = {
+        "form": form,
+        "link": link,
+        "clinic": clinic,
+        "to_a_form": isinstance(link, PersonalLink),
+        "tablet": tablet.start_page(request),
+    }
     return render(request, "patient/unlock.html", context, status=200 if link.works or request.htmx else 410)
 
 
-def _what_to_tell(assessment: Assessment) -> dict[str, Any]:
+def what_to_tell(assessment: Assessment) -> dict[str, Any]:
     result, answers, clinic = assessment.result, assessment.answers, assessment.patient.clinic
     outcome = result.outcome
     path, chance = outcome.findings.path, outcome.prediction.p_diabetes
@@ -85,6 +99,7 @@ def _what_to_tell(assessment: Assessment) -> dict[str, Any]:
         "clinic": clinic,
         "result": result,
         "outcome": outcome,
+        "chart": chart.in_this_language(assessment),
         "advice": advice.for_patient(answers, outcome, clinic.now()),
         "about_path": advice.BY_PATH.get(path),
         "is_urgent": outcome.urgency in advice.URGENT,

@@ -15,10 +15,13 @@ class Axis:
     high: float
     percent: bool = False
     numbered: bool = True
+    marks: tuple[tuple[float, str], ...] = ()  # in place of round numbers
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """At most seven round numbers."""
+        if self.marks:
+            return list(self.marks)
         rough = (self.high - self.low) / 6
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= rough)
@@ -36,6 +39,10 @@ class Plot:
     x: Axis
     y: Axis
     series: list[tuple[str, str, str]] = field(default_factory=list)  # CSS class, label and SVG path
+    limits: list[tuple[float, str, bool]] = field(default_factory=list)  # height, label, and whether shaded above
+
+    def add_limit(self, value: float, label: str, shaded: bool) -> None:
+        self.limits.append((self.y.place(value, BOTTOM, TOP), label, shaded))
 
     def add(self, style: str, label: str, *strokes: Stroke) -> None:
         """With the class `dots`, a stroke of one point shows as a dot."""

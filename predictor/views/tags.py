@@ -1,13 +1,23 @@
-"""Template filters."""
+"""Template filters and tags."""
 
 import math
 import re
+from calendar import month_abbr
+from datetime import date
+from itertools import groupby
 from typing import Any
+from urllib.parse import urlsplit
 
+import segno
 from django import template
+from django.forms import BoundField
+from django.template.defaultfilters import date as write_date
+from django.utils.dates import WEEKDAYS
 from django.utils.html import format_html
-from django.utils.translation import gettext
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext, pgettext
 
+from diabetesapp import languages
 from predictor.clinical import factors
 from predictor.clinical.terms import TIERS
 
@@ -18,10 +28,14 @@ STAFF_WORDS = {
     "soon": "Within a week",
     "under_18": "Under 18",
     "known_diabetes": "Has diabetes",
-    "to_contact": "Contact",
-    "result_in": "Discuss the result",
-    "confirmation_due": "Second test",
-    "closed": "Recall",
+    "booked": "Test booked",
+    "told": "Told or seen",
+    "referred": "Referred to prevention",
+    "moved": "Moved away",
+    "reopened": "Back on the list",
+    "details": "Details changed",
+    "merge": "Records merged",
+    "opt_out": "Messages",
 }
 
 
@@ -70,6 +84,45 @@ def parts(text: str) -> list[str]:
 @register.filter
 def dialable(phone: str) -> str:
     return "".join(digit if digit == "+" else str(int(digit)) for digit in re.findall(r"[\d+]", phone))
+
+
+@register.filter(expects_localtime=True)
+def day(value: date | None) -> str:
+    """As staff read a date. A list has many, and this is several times faster than Django's filter."""
+    return f"{value.day} {month_abbr[value.month]} {value.year}" if value else ""
+
+
+@register.filter
+def chosen(field: BoundField) -> str:
+    return str(dict(getattr(field.field, "choices", ()))[field.value()])
+
+
+@register.filter(expects_localtime=True)
+def long_date(day: date) -> str:
+    return write_date(day, pgettext("A date in Django's format, such as 3 April 1961", "j F Y"))
+
+
+@register.filter
+def by_day(opening_hours: list[tuple[int, str, str]]) -> list[tuple[str, str]]:
+    """Days in a row with the same hours share a line."""
+    hours = [", ".join(f"{start}–{end}" for day, start, end in opening_hours if day == n) for n in range(7)]
+    runs = [(list(days), spans) for spans, days in groupby(range(7), hours.__getitem__) if spans]
+    return [("–".join(str(WEEKDAYS[day]) for day in sorted({days[0], days[-1]})), spans) for days, spans in runs]
+
+
+@register.filter
+def qr_code(address: str) -> str:
+    drawn = segno.make(address, error="m").svg_inline(omitsize=True, light="#fff", svgclass="qr", lineclass=None)
+    return mark_safe(drawn.replace("<svg ", '<svg aria-hidden="true" ', 1))
+
+
+@register.filter
+def only_here(address: str) -> bool:
+    """Whether no other device can open it."""
+    return urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+register.simple_tag(languages.names, name="language_names")
 
 
 @register.filter

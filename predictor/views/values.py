@@ -1,13 +1,14 @@
 """Answers as the rows of a staff page."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.fields import Field
 from predictor.models import Assessment
 
 
-def rows(answers: Answers, fields: Iterable[Field], blanks: bool = False) -> list[dict[str, object]]:
+def rows(answers: Answers, fields: Iterable[Field], blanks: bool = False) -> list[dict[str, Any]]:
     return [
         {"label": field.label, "value": value, "shown": value.display(field) if value else ""}
         for field in fields

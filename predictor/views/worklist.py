@@ -1,39 +1,43 @@
 import zlib
+from dataclasses import replace
 
-from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Q
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from predictor.clinical.terms import Urgency
-from predictor.models import Patient
+from predictor.forms.lists import WorklistFilter, write_cursor, write_moment
+from predictor.models import Duplicate
+from predictor.models.worklist import Cursor
 
 from .access import StaffRequest, site_address
 
-PAGE = 50
-
 
 def worklist(request: StaffRequest) -> HttpResponse:
-    words, chosen = request.GET.get("q", "")[:200], request.GET.get("urgency", "")
-    patients = Patient.objects.visible_to(request.user).matching(words).by_priority()
-    counts = dict(patients.order_by().values_list("urgency_rank").annotate(Count("pk")))
-    if chosen in list(Urgency):
-        patients = patients.filter(urgency_rank=Urgency(chosen).rank)
-    page = Paginator(patients.select_related("clinic"), PAGE).get_page(request.GET.get("page"))
-    # The open page asks again and again. It is redrawn only when it would differ, so as not to disturb its reader.
-    state = (sorted(counts.items()), [(model_to_dict(patient), patient.pk, patient.overdue) for patient in page])
-    version = f"{zlib.crc32(repr(state).encode()):x}"
-    if request.headers.get("List-Version") == version:
-        return HttpResponse(status=204)
+    form = WorklistFilter(request.GET, request.user)
+    if not form.is_valid():
+        return render(request, "staff/worklist.html", {"form": form}, status=400)
+    listed, after = form.worklist(), form.cleaned_data["after"]
+    page = listed.page(after)
+    pairs = Duplicate.objects.filter(Q(earlier__in=page.patients) | Q(later__in=page.patients), dismissed=False)
     context = {
         "page": page,
+        "counts": {} if after or listed.q else listed.counts(),
+        "moved": replace(listed, moved=after.since).patients.count() if after else 0,
+        "duplicates": {pk for pair in pairs.values_list("earlier", "later") for pk in pair},
+        "mail_failed": any(clinic.mail_failed for clinic in listed.clinics),
+    }
+    # The open page asks again and again. It is redrawn only when it would differ, so as not to disturb its reader.
+    rows = [(patient.pk, model_to_dict(patient), patient.overdue, patient.waiting) for patient in page.patients]
+    version = f"{zlib.crc32(repr((rows, bool(page.last), {**context, 'page': None})).encode()):x}"
+    if request.headers.get("List-Version") == version:
+        return HttpResponse(status=204)
+    context |= {
+        "form": form,
         "version": version,
-        "words": words,
-        "chosen": chosen,
-        "tiers": [(urgency.value, counts.get(urgency.rank, 0)) for urgency in reversed(Urgency)],
-        "total": sum(counts.values()),
-        "clinics": list(request.user.clinics.all()),
+        "filtered": any(field.value() for field in form.choices),
+        "next_page": write_cursor(Cursor(*page.last, listed.now)) if page.last else "",
+        "since": write_moment(listed.now) if after else "",
         "site": site_address(request),
     }
     return render(request, "staff/worklist.html", context)

@@ -4,7 +4,7 @@ from datetime import date
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from predictor.tasks.chart import MOST_BARS
+from predictor.chart import MOST_BARS
 from tests.people import AT_RISK
 from tests.service import PASSWORD
 

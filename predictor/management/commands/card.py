@@ -19,5 +19,5 @@ class Command(DataCommand):
         from predictor.ml.model_file import read_metadata
 
         metadata = read_metadata(self.load_model(options).to_bytes())
-        context = contents(metadata) | {"styles": styles("site.css", "card.css")}
+        context = contents(metadata) | {"styles": styles("plot.css", "card.css")}
         self.stdout.write(render_to_string("card/standalone.html", context))

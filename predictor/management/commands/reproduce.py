@@ -35,7 +35,7 @@ class Command(Base):
         sources = Sources(settings.DATASETS, options["quick"])
         table, sections = reproduce(names, sources, lambda news: self.note(f"{elapsed()} {news}"))
         context = {"table": table, "sections": sections, "quick": options["quick"], "day": date.today()}
-        page = render_to_string("report/report.html", context | {"styles": styles("site.css", "report.css")})
+        page = render_to_string("report/report.html", context | {"styles": styles("report.css")})
         out.write_text(page, "utf-8")
         self.stdout.write(table.markdown)
         self.note(

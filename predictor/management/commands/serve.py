@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from diabetesapp import broker, database, home, launcher, server
+from diabetesapp import broker, database, home, languages, launcher, server
+from predictor.actions import patients
 from predictor.management.options import Base
 from predictor.views.first_run import setup_path
 
@@ -22,6 +23,8 @@ class Command(Base):
 
     def prepare(self) -> None:
         database.migrate()
+        patients.refresh_after_upgrade()
+        languages.compile_all()
         broker.prepare()
 
     def announce(self, address: str, *more: str) -> None:

@@ -2,7 +2,7 @@ import time
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from diabetesapp import database, launcher
+from diabetesapp import database, languages, launcher
 from diabetesapp.celery import SCORING, TRAINING
 from predictor.management.options import Base
 from predictor.tasks.worker import work
@@ -22,6 +22,7 @@ class Command(Base):
             self.note("Waiting for the web process to bring the database up to date.")
             while not database.is_current():
                 time.sleep(1)
+        languages.compile_all()
         self.stdout.write(f"Working on the {options['queue']} queue. Press Ctrl-C to stop.")
         self.stdout.flush()
         work(options["queue"])

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from django.template.loader import render_to_string
-from django.utils.translation import gettext
+from django.utils.translation import get_language, gettext
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.factors import describe, in_100
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import SMALLEST_REASON, Effect, Explanation
+from predictor.models import Assessment
 
 MOST_BARS = 7
 AXIS, LONGEST_BAR, TOP, ROW = 160, 150, 78, 46  # pixels, in a chart 320 wide
@@ -23,6 +24,14 @@ class Bar:
     x: int
     y: int
     width: int
+
+
+def in_this_language(assessment: Assessment) -> str:
+    """The stored chart, or the same one drawn from the stored numbers."""
+    result, predicted = assessment.result, assessment.result.outcome.prediction
+    if assessment.language == get_language() or not predicted.explanation or predicted.p_diabetes is None:
+        return result.chart
+    return draw(predicted.explanation, predicted.p_diabetes, assessment.answers, assessment.form)
 
 
 def draw(explanation: Explanation, chance: float, answers: Answers, questionnaire: Questionnaire) -> str:

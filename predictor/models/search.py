@@ -1,0 +1,85 @@
+"""Names, numbers and dates as they are compared: no accents, case or punctuation."""
+
+import re
+from datetime import date
+from difflib import SequenceMatcher
+from typing import Protocol
+
+from anyascii import anyascii
+from django.db.models import Q
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
+DATE = re.compile(
+    rf"\b(\d{{4}}|\d\d?|{MONTH})(?:st|nd|rd|th)?[-/., ]+(\d\d?|{MONTH})(?:st|nd|rd|th)?[-/., ]+(\d{{1,4}})\b"
+)
+PHONE = re.compile(r"\+?[\d ().\-/]+")
+LOCAL_DIGITS = 9  # the end of a phone number is the same with or without its country code
+MOST_WORDS = 8
+ALIKE_FROM = 0.85
+
+
+class Person(Protocol):
+    name: str
+    phone: str
+    record_number: str
+    date_of_birth: date | None
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", anyascii(text).lower().replace("'", ""))
+
+
+def digits(phone: str) -> str:
+    return "".join(words(phone))
+
+
+def name_key(name: str) -> str:
+    return " ".join(sorted(words(name))) or name
+
+
+def text(person: Person) -> str:
+    born = f"{person.date_of_birth:%Y-%m-%d}" if person.date_of_birth else ""
+    name = ("".join(words(part)) for part in person.name.split())
+    return " ".join(filter(None, [*name, digits(person.phone), born, "".join(words(person.record_number))]))
+
+
+def condition(typed: str) -> Q:
+    """Every word must be there. A date such as 3/4/1961 is looked for with either number as the month."""
+    typed = anyascii(typed).lower().strip()
+    found = _all(words(typed)) if words(typed) else Q(pk=None)
+    if PHONE.fullmatch(typed) and len(digits(typed)) > LOCAL_DIGITS:
+        return _all([digits(typed)[-LOCAL_DIGITS:]])
+    if (match := DATE.search(typed)) and (days := _dates(*match.groups())):
+        rest = words(typed.replace(match[0], " "))
+        # It may also be a phone or record number in three parts.
+        return (Q(*(_all([day]) for day in days), _connector=Q.OR) | _all([digits(match[0])])) & _all(rest)
+    return found
+
+
+def _all(wanted: list[str]) -> Q:
+    return Q(*(Q(search_text__contains=word) for word in wanted[:MOST_WORDS]))
+
+
+def _dates(first: str, second: str, third: str) -> set[str]:
+    if len(first) == 4 and first.isdecimal():
+        year, orders = first, [(second, third)]
+    else:
+        year, orders = third, [(second, first), (first, second)]
+    numbered = [(MONTHS.index(m[:3]) + 1 if m.isalpha() else int(m), int(d)) for m, d in orders if d.isdecimal()]
+    return {f"{year}-{m:02}-{d:02}" for m, d in numbered if len(year) in (2, 4) and m <= 12 and d <= 31}
+
+
+def alike(one: Person, other: Person) -> bool:
+    """Whether two records may be one person's. A shared phone is never enough, since families share one."""
+    names = name_key(one.name), name_key(other.name)
+    first, second = one.date_of_birth, other.date_of_birth
+    if first and first == second:
+        fewer, more = sorted((set(name.split()) for name in names), key=len)
+        return fewer <= more or SequenceMatcher(None, *names).ratio() >= ALIKE_FROM
+    same_phone = bool(one.phone) and digits(one.phone)[-LOCAL_DIGITS:] == digits(other.phone)[-LOCAL_DIGITS:]
+    if not (first and second):
+        return names[0] == names[1] and same_phone
+    swapped = (first.year, first.month, first.day) == (second.year, second.day, second.month)
+    one_slip = sum(a != b for a, b in zip(first.timetuple()[:3], second.timetuple()[:3], strict=True)) == 1
+    return names[0] == names[1] and (swapped or (one_slip and same_phone))
