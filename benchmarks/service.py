@@ -47,11 +47,11 @@ def through_the_form(service, person):
         wait_for(lambda: "chart-title" in phone.open(phone.address, **{"HX-Request": "true"}), pause=POLL)
 
 
-def timings(job, inputs):
+def timings(job, inputs, pause=0.1):
     """In milliseconds."""
     times = []
     for each in inputs:
-        time.sleep(random.uniform(0, 0.1))  # so that submissions do not fall into step with the worker's polling
+        time.sleep(random.uniform(0, pause))  # so that submissions do not fall into step with the worker's polling
         start = time.perf_counter()
         job(each)
         times.append(1000 * (time.perf_counter() - start))

@@ -1,13 +1,17 @@
 import os
 import uuid
+from datetime import date, timedelta
 
 import hypothesis
 import pytest
+import time_machine
 from django.test import Client
+from django.utils import timezone
 
 from diabetesapp import languages
-from predictor.actions import accounts
+from predictor.actions import accounts, follow_up
 from predictor.actions.assessments import Request, submit
+from predictor.clinical.follow_up import Contact
 from predictor.clinical.validator import validate
 from predictor.models import Assessment, Clinic, Patient, User
 from tests.people import DATASETS
@@ -74,6 +78,54 @@ def as_nurse(nurse):
     client = Client()
     client.force_login(nurse)
     return client
+
+
+@pytest.fixture
+def as_administrator(as_nurse):
+    User.objects.update(is_administrator=True)
+    return as_nurse
+
+
+@pytest.fixture
+def later(settings):
+    """Moves the clock on. Nobody's session ends for it."""
+    settings.SESSION_COOKIE_AGE = 10**9
+    with time_machine.travel(timezone.now()) as clock:
+        yield lambda **span: clock.shift(timedelta(**span))
+
+
+@pytest.fixture
+def person(clinic, assess, score):
+    """A scored patient with a birth date that fits their age."""
+
+    def person(typed, name="Ada Example", **details):
+        born = date(clinic.today().year - int(typed["age_years"]), 1, 1)
+        patient = assess(typed, Patient(**{"clinic": clinic, "name": name, "date_of_birth": born} | details)).patient
+        score()
+        return Patient.objects.get(pk=patient.pk)
+
+    return person
+
+
+@pytest.fixture
+def then(assess, score, nurse):
+    """What happens next to a patient: typed values, or a contact's outcome. Gives their step, and updates them."""
+
+    def then(patient, *happenings, **options):
+        for happening in happenings:
+            patient.refresh_from_db()
+            if isinstance(happening, dict):
+                assess(happening, patient, **options)
+                score()
+            elif happening == "diagnose":
+                follow_up.diagnose(patient=patient, by=nurse)
+                score()
+            else:
+                follow_up.record(patient=patient, outcome=Contact(happening), by=nurse, **options)
+        patient.refresh_from_db()
+        return patient.current_step
+
+    return then
 
 
 @pytest.fixture

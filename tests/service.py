@@ -24,9 +24,17 @@ ADD_A_CLINIC = f"""
 from predictor.actions import accounts
 from predictor.models import Clinic, User
 user, clinic = User(username="admin"), Clinic(name="Hill Clinic", time_zone="UTC", emergency_number="112")
+clinic.phone, clinic.out_of_hours_number, clinic.duty_email = "555 0100", "555 0101", "duty@example.org"
+clinic.opening_hours = [[day, "08:00", f"1{{day}}:30"] for day in range(6)]
 user.set_password("{PASSWORD}")
 accounts.set_up(administrator=user, clinic=clinic)
 print(clinic.form_path, accounts.issue_token(user=user))
+"""
+IN_THE_FUTURE = """
+import time, time_machine
+from diabetesapp.cli import main
+time_machine.travel(time.time() + {days} * 86400).start()
+main()
 """
 
 
@@ -71,6 +79,8 @@ def postgres_and_redis():
 
 
 class Service:
+    days_ahead = 0  # for the next process that is started, but not for its workers
+
     def __init__(self, folder, **settings):
         ours = ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
         self.folder, self.port, self.started = Path(folder), free_port(), []
@@ -86,7 +96,8 @@ class Service:
             self.stop(process)
 
     def _command(self, arguments):
-        return [sys.executable, "-m", "diabetesapp", *map(str, arguments)]
+        entry = ["-c", IN_THE_FUTURE.format(days=self.days_ahead)] if self.days_ahead else ["-m", "diabetesapp"]
+        return [sys.executable, *entry, *map(str, arguments)]
 
     def run(self, *arguments):
         return subprocess.run(self._command(arguments), env=self.environment, capture_output=True, text=True)

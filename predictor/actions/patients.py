@@ -126,8 +126,7 @@ def _set_follow_up(patient: Patient, progress: Progress) -> None:
     patient.ended = MERGED if patient.merged_into_id else progress.ended.outcome if progress.ended else ""
     patient.last_contact = progress.last_contact or ""
     patient.urgency_rank, patient.top_rule = progress.urgency.rank, progress.reason
-    still_given = progress.latest.rules if progress.latest else frozenset()
-    patient.rule_is_earlier = progress.reason in RULES and progress.reason not in still_given
+    patient.rule_is_earlier = progress.reason in RULES and progress.reason not in progress.given
     patient.needs_a_test = progress.needs_a_test
     urgency = REASONS[progress.reason].urgency if progress.reason else Urgency.NONE
     patient.priority = urgency.rank * 1_000_000 + round((patient.p_diabetes or 0) * 999_999)

@@ -29,6 +29,7 @@ class Journey:
     stage: Stage = Stage.NOT_SCREENED
     month: date | None = None  # in which they were first screened, as its first day
     age_band: int = 0  # at that time
+    first_band: str = ""
     sex: str = ""
     days_to_test: int | None = None  # from being found at risk. None if the test came first, or has not come
 
@@ -46,7 +47,8 @@ def journey(events: Sequence[Assessed]) -> Journey:
     if any(event.diagnosis for event in events):
         stage = Stage.DIAGNOSED
     band = max(age for age in AGE_BANDS if age <= first.answers[AGE].standard)
-    return Journey(stage, first.day.replace(day=1), band, screenings[-1].answers["sex"].typed, days)
+    risk = next((event.outcome.band for event in screenings if event.outcome.band), "")
+    return Journey(stage, first.day.replace(day=1), band, risk, screenings[-1].answers["sex"].typed, days)
 
 
 def _at_risk(event: Assessed) -> bool:

@@ -55,6 +55,7 @@ def _from(urgency: Urgency, reason: str) -> bool:
 class Progress:
     reasons: dict[str, date] = field(default_factory=dict)  # each with the day on which its clock started
     latest: Assessed | None = None
+    given: frozenset[str] = frozenset()  # by the latest assessment, or by that of each record just merged
     confirmation: Confirmation | None = None
     told: bool = False
     result_by: date | None = None  # while a test is booked
@@ -134,7 +135,7 @@ class Progress:
         if event.tested_on or event.outcome.findings.confirmation:
             self.confirmation = event.outcome.findings.confirmation
         self._plan_recall(event)
-        self.latest = event
+        self.latest, self.given = event, event.rules
 
     def _answers(self, event: Assessed, reason: str) -> bool:
         if event.from_research or _from(Urgency.TODAY, reason):
@@ -150,12 +151,12 @@ class Progress:
     def _is_news(self, event: Assessed, rule: str) -> bool:
         """A value that is only inherited does not reopen what has been dealt with."""
         if _from(Urgency.TODAY, rule):
-            return REASONS[rule].urgency is event.alert or not self.latest or rule not in self.latest.rules
+            return REASONS[rule].urgency is event.alert or rule not in self.given
         if not self.latest or event.whole_form or event.tested_on or event.diagnosis:
             return True
         if rule in (*tables.AT_RISK, tables.NOT_SCORED) and self.recall and self.recall.reason == RECALL_TEST:
             return False  # their test no longer holds, but its recall stands
-        return rule not in self.latest.rules or REASONS[rule].urgency is event.alert
+        return rule not in self.given or REASONS[rule].urgency is event.alert
 
     def _plan_recall(self, event: Assessed) -> None:
         months = tables.recall_months(event.answers, event.outcome)
@@ -238,6 +239,7 @@ class Progress:
         recalls = (one.recall for one in both if one.recall)
         self.recall = max(recalls, key=lambda recall: (recall.reason != RECALL_FORM, recall.since), default=None)
         self.latest = max((one.latest for one in both if one.latest), key=lambda event: event.at, default=None)
+        self.given |= other.given
         self.ended, self.last_contact = ended, self.last_contact or other.last_contact
         for reason, day in other.reasons.items():
             self.reasons[reason] = min(day, self.reasons.get(reason, day))

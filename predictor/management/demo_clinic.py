@@ -41,7 +41,8 @@ STORIES: list[tuple[int, dict[str, str], dict[str, str]]] = [
 
 
 @transaction.atomic
-def create() -> None:
+def create() -> list["Visit"]:
+    """The clinic and its forms. Follow up each visit once the worker has scored them."""
     clinic = Clinic(
         name="Riverside Demo Clinic",
         time_zone="America/Chicago",
@@ -58,11 +59,10 @@ def create() -> None:
         if added:
             visit.at += timedelta(minutes=20)
             visit.add(added)
-    for _ in range(len(STORIES), PATIENTS - 1):
-        person = MadeUpPerson(chance, round(chance.triangular(19, 86, 50)), {})
-        visit = Visit(person, nurse, chance.triangular(0.3, LONGEST_AGO, 0.3))
-        visit.follow_up()
-    Visit(person, nurse, 0.25, born=visit.born)  # The last sends the form again, and so makes a duplicate.
+    people = (MadeUpPerson(chance, round(chance.triangular(19, 86, 50)), {}) for _ in range(len(STORIES), PATIENTS - 1))
+    visits = [Visit(person, nurse, chance.triangular(0.3, LONGEST_AGO, 0.3)) for person in people]
+    Visit(visits[0].person, nurse, 0.25, born=visits[0].born)  # One sends the form again, and so makes a duplicate.
+    return visits
 
 
 class Visit:
@@ -84,13 +84,14 @@ class Visit:
         sending = Request(Assessment.Source.STAFF, uuid4().hex, self.nurse)
         submit(patient=self.patient, answers=answers, request=sending, at=self.at)
 
+    @transaction.atomic
     def follow_up(self) -> None:
         """Until there is nothing to do, or it is today, or the clinic drops the thread as real ones do."""
         results = self.person.results()
         while True:
             self.patient.refresh_from_db()
             self.at += timedelta(days=self.chance.uniform(1, 9))
-            if self.patient.step == Step.CLOSED or self.at > timezone.now() or self.chance.random() < 0.04:
+            if self.patient.step == Step.CLOSED or self.at > timezone.now() or self.chance.random() < 0.05:
                 break
             if self.patient.step == Step.TEST_BOOKED and self.chance.random() < 0.85:
                 self.add(results)

@@ -180,6 +180,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="patient",
+            name="first_band",
+            field=models.CharField(default="", max_length=10),
+        ),
+        migrations.AddField(
+            model_name="patient",
             name="language",
             field=models.CharField(default="en", max_length=10),
         ),

@@ -77,9 +77,10 @@ class Patient(Record):
     severity_basis = models.CharField(max_length=12, default="")
     scoring = models.CharField(max_length=10, default="")  # the status of the latest result
     diagnosed_on = models.DateField(null=True)
-    stage = models.PositiveSmallIntegerField(default=0)  # this and the next four are a `funnel.Journey`
+    stage = models.PositiveSmallIntegerField(default=0)  # this and the next five are a `funnel.Journey`
     month = models.DateField(null=True)
     age_band = models.PositiveSmallIntegerField(default=0)
+    first_band = models.CharField(max_length=10, default="")
     sex = models.CharField(max_length=10, default="")
     days_to_test = models.PositiveIntegerField(null=True)
 

@@ -59,7 +59,7 @@ def figures(patients: PatientQuerySet, since: date | None) -> Figures:
     bands: Counter[str] = Counter()
     grades: Counter[tuple[str, str]] = Counter()
     waits: Counter[int] = Counter()
-    rest = screened.values_list("band", "severity_basis", "severity", "days_to_test")
+    rest = screened.values_list("first_band", "severity_basis", "severity", "days_to_test")
     for band, basis, severity, days, people in rest.annotate(n=Count("*")):
         bands[band] += people
         grades[basis, severity] += people

@@ -34,7 +34,8 @@ def when(patient: Patient) -> str:
     missed = patient.last_contact in (Contact.NO_ANSWER, Contact.DID_NOT_ATTEND, Contact.TESTED_ELSEWHERE)
     last = f"{word(patient.last_contact).lower()}, " if missed and patient.current_step is not Step.CLOSED else ""
     if not patient.waiting:
-        return f"{last}{'overdue since' if patient.overdue else 'by'} {day(patient.due)}"
+        late = "since" if patient.current_step is Step.RESULT_OVERDUE else "overdue since"
+        return f"{last}{late if patient.overdue else 'by'} {day(patient.due)}"
     if patient.step == Step.CLOSED:
         return f"recall on {day(patient.wait_until)}"
     if patient.step == Step.TEST_BOOKED and not patient.overdue:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from predictor.clinical.catalogue import AGE
+from predictor.clinical.catalogue import AGE, TESTS
 from predictor.models import Assessment, Entry, Patient
 
 from .values import rows
@@ -25,8 +25,10 @@ def brought(assessment: Assessment) -> str:
     if assessment.source == Assessment.Source.DIAGNOSIS:
         return ""
     shown = rows(assessment.brought, [field for field in assessment.form.fields if field.name != AGE])
-    named = ", ".join(f"{row['label']} {row['shown']}" for row in shown)
-    return f"{len(shown)} answers" if len(shown) > MOST_NAMED else named
+    tests = rows(assessment.brought, [field for field in assessment.form.fields if field.name in TESTS])
+    named = [f"{row['label']} {row['shown']}" for row in (shown if len(shown) <= MOST_NAMED else tests)]
+    rest = len(shown) - len(named)
+    return ", ".join([*named, f"{rest} {'more' if named else 'answers'}"] if rest else named)
 
 
 def lines(patient: Patient, assessments: list[Assessment]) -> list[Line]:

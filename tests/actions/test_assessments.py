@@ -1,6 +1,6 @@
 from datetime import UTC, date, datetime, timedelta
 
-from predictor.actions import assessments, patients
+from predictor.actions import follow_up
 from predictor.models import AuditEntry, Patient
 from tests.people import AT_RISK, WELL
 
@@ -12,32 +12,23 @@ def row(assessment):
 def test_a_milder_result_does_not_clear_an_unacknowledged_emergency(assess, nurse):
     first = assess(WELL | {"very_unwell": "yes"})
     second = assess({"very_unwell": "no"}, first.patient)
-    assert (row(first).urgency, row(first).alert) == ("none", "emergency")
-    patients.acknowledge(seen=second, by=nurse)
-    assert row(first).alert is None
+    assert (row(first).urgency, row(first).alert) == ("emergency", "emergency")
+    follow_up.acknowledge(patient=first.patient, seen=second.number, by=nurse)
+    assert (row(first).urgency, row(first).alert) == ("emergency", None)
 
 
 def test_acknowledging_does_not_cover_what_came_in_since_the_page_was_opened(assess, nurse):
     seen = assess(WELL | {"systolic_mmhg": "190"})
     assess({"ketones_mmol_l": "4"}, seen.patient)
-    patients.acknowledge(seen=seen, by=nurse)
+    follow_up.acknowledge(patient=seen.patient, seen=seen.number, by=nurse)
     assert row(seen).alert == "emergency"
 
 
 def test_an_inherited_value_does_not_ring_again(assess, nurse):
     first = assess(WELL | {"systolic_mmhg": "190"})
-    patients.acknowledge(seen=first, by=nurse)
+    follow_up.acknowledge(patient=first.patient, seen=first.number, by=nurse)
     assess({"pulse_bpm": "70"}, first.patient)
     assert (row(first).urgency, row(first).alert) == ("today", None)
-
-
-def test_a_mistake_stays_in_the_record_and_stops_counting(assess, nurse):
-    first = assess(WELL)
-    mistake = assess({"random_glucose_mg_dl": "900"}, first.patient)
-    assert not assessments.mark_in_error(assessment=first, by=nurse)
-    assert assessments.mark_in_error(assessment=mistake, by=nurse)
-    assert (row(first).urgency, row(first).alert, row(first).assessments.count()) == ("none", None, 2)
-    assert "random_glucose_mg_dl" not in assess({"pulse_bpm": "70"}, first.patient).answers
 
 
 def test_a_patient_keeps_their_place_while_a_new_result_is_scored(assess, score):
@@ -81,8 +72,9 @@ def test_an_unrelated_value_does_not_restart_the_due_date(assess, clinic):
     assert row(assess({"pulse_bpm": "70"}, first.patient)).due == due < clinic.today()
 
 
-def test_a_recall_counts_from_the_test_and_remembers_earlier_ones(assess):
+def test_a_recall_counts_from_the_test_and_remembers_earlier_ones(assess, then):
     first = assess(WELL | {"hba1c_percent": "6.2"}, at=datetime(2025, 3, 1, 18, tzinfo=UTC))
     entered = datetime(2026, 1, 20, 18, tzinfo=UTC)
     assess({"hba1c_percent": "5.4"}, first.patient, measured_on=date(2026, 1, 5), at=entered)
-    assert row(first).due == date(2027, 1, 5)
+    then(first.patient, "told", at=entered)
+    assert row(first).wait_until == date(2027, 1, 5)

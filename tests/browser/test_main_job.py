@@ -1,73 +1,11 @@
 import re
-from datetime import date
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from predictor.chart import MOST_BARS
+from tests.browser.steps import choose, fill_in, from_the_menu, is_usable, press, printed_pages, sign_in
 from tests.people import AT_RISK
 from tests.service import PASSWORD
-
-
-def press(page, button, then):
-    page.get_by_role("button", name=button, exact=True).click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text(then)
-
-
-def choose(page, question, answer):
-    page.get_by_role("group", name=question).get_by_label(answer, exact=True).check()
-
-
-def is_usable(page):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert [(found["id"], found["nodes"][0]["html"]) for found in Axe().run(page).response["violations"]] == []
-
-
-def fill_in(page, address, unwell=False, each_page=lambda page: None):
-    """Up to the page that checks the answers."""
-
-    def go_on(then, button="Continue"):
-        each_page(page)
-        press(page, button, then)
-
-    page.goto(address)
-    if unwell:
-        go_on("Get emergency help now", "Yes")
-        go_on("Before you start", "Help is on its way: carry on")
-    else:
-        go_on("Before you start", "No")
-    page.get_by_label("I agree").check()
-    go_on("About you")
-    for label, text in {"Full name": "Ada Example", "Day": "1", "Month": "1", "Year": date.today().year - 58}.items():
-        page.get_by_label(label).fill(str(text))
-    choose(page, "sex at birth", "Female")
-    go_on("You today")
-    choose(page, "you have diabetes", "No")
-    choose(page, "pregnant", "No")
-    go_on("last three months")
-    choose(page, "thirsty", "No")
-    go_on("height and weight")
-    page.get_by_text("ft and in").click()
-    page.get_by_role("textbox", name="How tall").fill("5")
-    page.get_by_role("textbox", name="in", exact=True).fill("4")
-    page.get_by_role("textbox", name="How much do you weigh").fill("92,5")
-    go_on("Your health so far")
-    choose(page, "mother, father", "Yes")
-    choose(page, "high cholesterol", "Don't know")
-    press(page, "Back", "height and weight")
-    expect(page.get_by_role("textbox", name="How much do you weigh")).to_have_value("92,5")
-    press(page, "Continue", "Your health so far")
-    go_on("everyday life")
-    choose(page, "exercise", "No")
-    go_on("Check your answers")
-    each_page(page)
-
-
-def sign_in(page, service):
-    page.goto(service.address)
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Sign in", "Worklist")
 
 
 def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_page):
@@ -95,9 +33,9 @@ def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_
     assert (phone.locator(".people use").count(), phone.locator(".people .has").count()) == (100, people)
     is_usable(phone)
 
-    expect(staff.get_by_role("link", name="Ada Example")).to_be_visible()
+    expect(staff.get_by_role("link", name="Ada Example", exact=True)).to_be_visible()
     is_usable(staff)
-    staff.get_by_role("link", name="Ada Example").click()
+    staff.get_by_role("link", name="Ada Example", exact=True).click()
     assert staff.locator(".chart").inner_html() == phone.locator(".chart").inner_html()
     percent = re.search(r"undiagnosed diabetes\s+([\d.]+) %", staff.locator("main").inner_text())[1]
     assert abs(float(percent) - people) <= 0.6
@@ -144,8 +82,14 @@ def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service,
     press(phone, "Send and see my result", "Book a blood test")
     expect(phone.get_by_text("What you could change")).to_be_visible()
     expect(phone.locator(".chart").get_by_text(re.compile("^adds"))).to_have_count(MOST_BARS + 1)  # and the rest
-    for paper in ("A4", "Letter"):
-        assert len(re.findall(rb"/Type /Page\b", phone.pdf(format=paper))) == 1
+    assert printed_pages(phone) == {1}
+
+    phone.get_by_role("link", name="Español").click()
+    expect(phone.locator(".chart").get_by_text(re.compile("^suma"))).to_have_count(MOST_BARS + 1)
+    boxes = phone.locator(".chart text").evaluate_all("all => all.map(t => [t.getBBox().x, t.getBBox().width])")
+    assert all(0 <= x <= 320 - width for x, width in boxes)
+    is_usable(phone)
+    assert printed_pages(phone) == {1}
 
 
 def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service, open_page):
@@ -186,7 +130,7 @@ def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datas
     patient = {"age_years": 50, "sex": "male", "height_cm": 180, "weight_kg": 90}
     before = service.assess(patient)
     sign_in(page, service)
-    page.get_by_role("link", name="Models").click()
+    from_the_menu(page, "Models")
     page.get_by_role("button", name="Start retraining").click()
     expect(page.locator(".progress")).to_have_text("Training: cgru on screening")
     assert service.assess(patient)["status"] == "done"
@@ -203,7 +147,7 @@ def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(servi
     younger = service.assess(AT_RISK | {"age_years": 45})["patient"]
     page = open_page()
     sign_in(page, service)
-    top = page.locator(".worklist tbody a").first
+    top = page.locator(".worklist tbody th a").first
     expect(top).not_to_have_attribute("href", re.compile(younger))
     service.api("assessments/", {"patient": younger, "answers": {"random_glucose_mg_dl": 135}})
     expect(top).to_have_attribute("href", re.compile(younger))
@@ -216,6 +160,6 @@ def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(servi
     page.get_by_role("link", name="Worklist").click()
     for offline in (True, False):
         page.context.set_offline(offline)
-        expect(page.get_by_text("This list is not updating")).to_be_visible(visible=offline)
+        expect(page.get_by_text("This page is not updating")).to_be_visible(visible=offline)
     page.context.clear_cookies()
     expect(page.get_by_role("heading", level=1)).to_have_text("Staff sign-in")

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.test_main_job import is_usable, press, sign_in
+from tests.browser.steps import from_the_menu, is_usable, press, sign_in
 from tests.people import AT_RISK
 
 
@@ -26,9 +26,9 @@ def test_staff_use_a_research_form_before_and_after_another_recipe_is_activated(
 
     predict_with("skip-gru")
     page.get_by_role("link", name="Worklist").click()
-    expect(page.locator(".worklist tbody")).to_contain_text("HbA1c from 10 %")
+    expect(page.locator(".worklist")).to_contain_text("HbA1c from 10 %")
 
-    page.get_by_role("link", name="Models").click()
+    from_the_menu(page, "Models")
     page.get_by_label("Questionnaire").select_option("lab_panel")
     page.get_by_label("Recipe").select_option("logistic")
     page.get_by_role("button", name="Start retraining").click()

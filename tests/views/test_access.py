@@ -5,29 +5,47 @@ from django.apps import apps
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from predictor.actions import accounts
+from predictor.actions import accounts, follow_up, personal_links
 from predictor.models import Assessment, Clinic, User
 from tests.people import phone_form
 
-PUBLIC = {"phone_form", "result", "finish", "finished", "setup", "account_login", "account_logout", "account_inactive"}
-ANY_STAFF = {"worklist", "active_card", "model_card", "account_change_password"}
-OWN_CLINIC = {"patient", "add_results", "assessment", "acknowledge", "mark_in_error", "share", "revoke", "add_research"}
-ADMINISTRATORS = {"models", "retrain", "activate", "clinics", "add_clinic", "change_clinic", "add_staff"}
+# fmt: off
+PUBLIC = {
+    "phone_form", "personal_form", "opt_out", "result", "finish", "finished", "setup", "join",
+    "account_login", "account_logout", "account_inactive",
+}
+ANY_STAFF = {
+    "worklist", "alerts", "duplicates", "invite_list", "programme", "planner", "ways_in", "stop_tablet",
+    "active_card", "model_card", "account_change_password",
+}
+OWN_CLINIC = {
+    "new_patient", "poster", "start_tablet", "patient", "add_results", "add_research", "contact", "note", "acknowledge",
+    "assign", "diagnose", "details", "find_to_merge", "merge", "invite_one", "referral", "undo", "assessment",
+    "correct", "mark_in_error", "printout", "share", "revoke",
+}
+ADMINISTRATORS = {
+    "models", "retrain", "activate", "clinics", "add_clinic", "change_clinic", "test_mail", "invite_staff",
+    "change_staff",
+}
+# fmt: on
 API = {"api_assessments", "api_assessment", "api_chart"}
 ADMINISTRATORS_API = {"api_runs", "api_run", "api_models", "api_activate"}
 SECRETS = ("Ada Example", "555 0123", "What moves", "p_diabetes")
 
 
 @pytest.fixture
-def walk(clinic, score):
+def walk(clinic, score, nurse):
     """Sends GET and POST to every URL, aimed at one real patient. Gives the statuses and all that was shown."""
-    Client().post(clinic.form_path, phone_form(phone="555 0123", very_unwell="yes"))
+    for _ in range(2):  # the second is a likely duplicate
+        Client().post(clinic.form_path, phone_form(phone="555 0123", very_unwell="yes", weight="120"))
     score()
-    assessment = Assessment.objects.get()
+    assessment, other = Assessment.objects.order_by("created_at")
+    personal = next(personal_links.links_for(people=[other.patient_id], by=nurse))
     values = {
         "code": clinic.code, "clinic_id": clinic.pk, "token": "guess", "link_id": assessment.links.get().pk,
         "patient_id": assessment.patient_id, "assessment_id": assessment.pk, "model_id": assessment.result.model_id,
-        "questionnaire": "pima", "run_id": assessment.pk,
+        "questionnaire": "pima", "run_id": assessment.pk, "other_id": other.patient_id, "user_id": nurse.pk, "seen": 1,
+        "entry_id": follow_up.add_note(patient=assessment.patient, text="A note", by=nurse).pk,
     }  # fmt: skip
     body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
 
@@ -36,6 +54,7 @@ def walk(clinic, score):
         statuses, shown = {}, {}
         for pattern in get_resolver().url_patterns:
             url = reverse(pattern.name, kwargs={name: values[name] for name in pattern.pattern.converters})
+            url = personal.path if pattern.name == "personal_form" else url
             client = Client(headers=headers)
             if user:
                 client.force_login(user)
@@ -52,7 +71,8 @@ def walk(clinic, score):
 
 def patients_tables():
     return [
-        list(apps.get_model("predictor", name).objects.values()) for name in ("Patient", "Assessment", "ResultLink")
+        list(apps.get_model("predictor", name).objects.values())
+        for name in ("Patient", "Assessment", "ResultLink", "PersonalLink", "Entry", "Duplicate")
     ]
 
 
@@ -67,6 +87,8 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
         assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API | ADMINISTRATORS_API
         assert [(name, secret) for name, text in shown.items() for secret in SECRETS if secret in text] == []
         assert patients_tables() == before
+        assert "not acknowledged" not in shown["alerts"]
+        assert "From form to diagnosis" not in shown["programme"]
         assert all(statuses[name] == ({404} if user else {302}) for name in OWN_CLINIC)
         assert all(statuses[name] == ({404} if user else {401}) for name in API)
         if user is not administrator:
@@ -77,6 +99,9 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
     # The same walk does find the patient for their own clinic, so the silence above means something.
     statuses, shown = walk(nurse)
     assert all(secret in shown["patient"] + shown["api_assessment"] for secret in SECRETS)
+    assert all("Ada Example" in shown[name] for name in ("worklist", "duplicates", "merge", "referral"))
+    assert "not acknowledged" in shown["alerts"]
+    assert "From form to diagnosis" in shown["programme"]
     assert not any(404 in statuses[name] for name in OWN_CLINIC | API)
 
 

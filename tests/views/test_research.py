@@ -188,8 +188,8 @@ def test_a_refused_form_keeps_what_was_typed_and_still_warns(assess, fill_in):
     assert not Assessment.objects.filter(questionnaire="pima").exists()
 
 
-def test_a_double_click_stores_one_and_a_mistake_takes_its_copy_with_it(assess, fill_in, as_nurse):
-    patient = assess(WELL).patient
+def test_a_double_click_stores_one_and_a_mistake_takes_its_copy_with_it(person, fill_in, as_nurse):
+    patient = person(WELL)
     for _ in range(2):
         fill_in(patient, "pima", LOW["pima"] | {"Glucose": "320"}, key="same")
     assert patient.assessments.count() == 3

@@ -4,17 +4,9 @@ import uuid
 import pytest
 from django.urls import reverse
 
-from predictor.actions import accounts
-from predictor.models import Patient, TrainingRun, User
+from predictor.models import Patient, TrainingRun
 from predictor.tasks import training
-from predictor.views.first_run import setup_path
 from tests.people import AT_RISK, WELL, phone_form
-
-CLINIC = {
-    "name": "Vale Clinic", "time_zone": "Europe/London", "emergency_number": "999",
-    "body_units": "stones", "lab_units": "molar", "guideline": "who",
-}  # fmt: skip
-ACCOUNT = {"username": "sam", "password1": "a long test password", "password2": "a long test password"}
 
 
 @pytest.fixture
@@ -24,12 +16,6 @@ def add(as_nurse, clinic):
         return as_nurse.post(reverse("add_results", args=[patient.pk]), form, follow=True)
 
     return add
-
-
-@pytest.fixture
-def as_administrator(as_nurse):
-    User.objects.update(is_administrator=True)
-    return as_nurse
 
 
 def test_thirst_then_a_glucose_of_210_is_today_and_a_blood_pressure_loses_neither(client, clinic, add, score):
@@ -43,34 +29,6 @@ def test_thirst_then_a_glucose_of_210_is_today_and_a_blood_pressure_loses_neithe
     assert latest.answers.yes("thirst_or_frequent_urination")
     assert (latest.answers.number("random_glucose_mg_dl"), latest.answers.number("systolic_mmhg")) == (210, 122)
     assert (latest.number, latest.result.outcome.urgency, Patient.objects.get().urgency) == (3, "today", "today")
-
-
-def test_the_worklist_is_by_urgency_then_risk(assess, score, as_nurse):
-    assess(WELL, name="Well")
-    assess(AT_RISK | {"weight_kg": "80", "waist_cm": "95"}, name="Some risk")
-    assess(WELL | {"very_unwell": "yes"}, name="Emergency")
-    assess(AT_RISK, name="Most risk")
-    assess(WELL | {"unintended_weight_loss": "yes"}, name="Soon")
-    score()
-    names = [patient.name for patient in as_nurse.get("/").context["page"]]
-    assert names == ["Emergency", "Soon", "Most risk", "Some risk", "Well"]
-
-
-def test_the_worklist_takes_the_same_queries_however_long_it_is(assess, as_nurse, django_assert_num_queries):
-    for _ in range(8):
-        assess(WELL)
-    with django_assert_num_queries(6):
-        as_nurse.get("/")
-
-
-def test_search_ignores_accents_and_case(assess, as_nurse):
-    for name in ("José García", "jose garcia", "Søren Łuk"):
-        assess(WELL, name=name)
-    assert [len(as_nurse.get("/", {"q": q}).context["page"]) for q in ("GARCIA josé", "soren luk", "x\x00")] == [
-        2,
-        1,
-        0,
-    ]
 
 
 def test_a_value_keeps_its_digits_and_unit_through_later_saves(assess, add):
@@ -108,23 +66,6 @@ def test_an_empty_or_future_entry_is_refused(assess, add, values, message):
     assert message in add(assess(WELL).patient, **values).text
 
 
-def test_the_first_run_link_works_once(client, db):
-    path = setup_path()
-    assert client.get("/setup/guess/").status_code == 404
-    assert "too short" in client.post(path, CLINIC | ACCOUNT | {"password1": "short", "password2": "short"}).text
-    assert "No patients yet" in client.post(path, CLINIC | ACCOUNT, follow=True).text
-    assert User.objects.get().is_administrator
-    assert client.get(path).status_code == 404
-
-
-def test_an_administrator_adds_a_clinic_and_a_clinician_who_can_sign_in(as_administrator, client, clinic):
-    assert "Added Vale Clinic" in as_administrator.post(reverse("add_clinic"), CLINIC, follow=True).text
-    as_administrator.post(reverse("add_staff"), ACCOUNT | {"works_in": [clinic.pk]})
-    page = client.post("/accounts/login/", {"login": "sam", "password": ACCOUNT["password1"]}, follow=True).text
-    assert "Hill Clinic" in page
-    assert "Vale Clinic" not in page
-
-
 def test_two_clicks_start_one_training_run(as_administrator):
     for _ in range(2):
         page = as_administrator.post(reverse("retrain"), follow=True).text
@@ -144,29 +85,13 @@ def test_a_run_whose_data_is_damaged_fails_with_the_reason(as_administrator, set
     assert "DEMO_B.xpt.gz is damaged" in as_administrator.get(reverse("models")).text
 
 
-def test_a_clinics_emergency_number_can_be_changed_but_only_to_one_number(as_administrator, clinic):
-    url = reverse("change_clinic", args=[clinic.pk])
-    assert "Enter one number" in as_administrator.post(url, CLINIC | {"emergency_number": "999 or 112"}).text
-    as_administrator.post(url, CLINIC)
-    assert 'href="tel:999"' in as_administrator.post(clinic.form_path, {"very_unwell": "yes"}).text
-
-
-def test_staff_change_their_password_and_sign_out(client, nurse):
-    accounts.set_password(user=nurse, password="the first password")
-    client.force_login(nurse)
-    client.post(reverse("account_change_password"), ACCOUNT | {"oldpassword": "the first password"}, follow=True)
-    assert User.objects.get().check_password(ACCOUNT["password1"])
-    assert "Staff sign-in" in client.post(reverse("account_logout"), follow=True).text
-    assert client.get("/").status_code == 302
-
-
 def test_the_reading_is_asked_first_and_moves_the_patient_up_an_open_worklist(assess, as_nurse, add, score):
     assess(AT_RISK, name="First Example")
     second = assess(AT_RISK | {"age_years": "45"}, name="Second Example").patient
     score()
     before = as_nurse.get("/").context
     unchanged = {"List-Version": before["version"]}
-    assert [patient.name for patient in before["page"]] == ["First Example", "Second Example"]
+    assert [patient.name for patient in before["page"].patients] == ["First Example", "Second Example"]
     assert as_nurse.get("/", headers=unchanged).status_code == 204
 
     form = as_nurse.get(reverse("add_results", args=[second.pk])).text
@@ -174,7 +99,7 @@ def test_the_reading_is_asked_first_and_moves_the_patient_up_an_open_worklist(as
     add(second, random_glucose="135")
     score()
     after = as_nurse.get("/", headers=unchanged).context
-    assert [patient.name for patient in after["page"]] == ["Second Example", "First Example"]
+    assert [patient.name for patient in after["page"].patients] == ["Second Example", "First Example"]
 
 
 def test_the_record_says_which_values_set_the_grade(assess, as_nurse, score):

@@ -36,10 +36,11 @@ class Command(serve.Command):
         with launcher.workers():
             if not User.objects.exists():
                 self.note("Making up a clinic, and scoring its patients.")
-                demo_clinic.create()
-            deadline = time.monotonic() + LONGEST_WAIT
-            while Result.objects.filter(status__in=OPEN).exists() and time.monotonic() < deadline:
-                time.sleep(0.2)
+                visits = demo_clinic.create()
+                _wait_for_scores()
+                for visit in visits:
+                    visit.follow_up()
+            _wait_for_scores()
             address = server.address(listener, host)
             form = address + Clinic.objects.earliest("created_at").form_path
             lines = [self._sign_in("nurse"), self._sign_in("admin"), f"The patients' form: {form}"]
@@ -50,6 +51,12 @@ class Command(serve.Command):
         password = secrets.token_hex(8)
         accounts.set_password(user=User.objects.get(username=username), password=password)
         return f"  Sign in as {username} with password {password}"
+
+
+def _wait_for_scores() -> None:
+    deadline = time.monotonic() + LONGEST_WAIT
+    while Result.objects.filter(status__in=OPEN).exists() and time.monotonic() < deadline:
+        time.sleep(0.2)
 
 
 def _lan_address() -> str:
