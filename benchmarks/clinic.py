@@ -64,7 +64,7 @@ def measure(service):
     columns = []
     for user in ("one", "two"):
         browser, login = Browser(), f"{service.address}/accounts/login/"
-        print(re.search(r"(\d+)</b> to do", browser.submit(login, login, login=user, password=PASSWORD))[1], "to do")
+        browser.submit(login, login, login=user, password=PASSWORD)
         columns.append({
             name: np.percentile(timings(browser.open, [service.address + path for path in paths], pause=0), 95)
             for name, paths in requests(browser, service.address).items()

@@ -1,6 +1,7 @@
 """The patient's row: its lock, and the one function that writes what lists read."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import date, datetime
 from itertools import accumulate
@@ -8,6 +9,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F, Q
 from django.utils import timezone
 
 from predictor.clinical.events import Assessed, Contacted, Event, Merged
@@ -17,14 +19,16 @@ from predictor.clinical.outcome import Outcome, band_of
 from predictor.clinical.progress import Progress, follow
 from predictor.clinical.terms import Path, Urgency
 from predictor.clinical.urgency import RULES
-from predictor.models import Assessment, Patient, search
+from predictor.models import Assessment, Clinic, Patient, places, search
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 
 from . import duplicates
 
 E = TypeVar("E", bound=Event)
 Timed = tuple[datetime, E]
-PLACE = ("step", "wait_until", "due", "ended", "urgency_rank", "alert_rank", "priority")
+DECIDING = ("step", "wait_until", "due", "urgency_rank", "alert_rank")  # a patient's tier
+LONGEST_SEARCH_TEXT = 2000  # PostgreSQL's limit for a row of an index is not far above this
+BATCH = 500
 
 
 def lock(patient_id: UUID) -> Patient:
@@ -35,7 +39,7 @@ def lock(patient_id: UUID) -> Patient:
 
 def refresh(patient: Patient) -> None:
     """Bring the columns that lists read into line with all that has happened to the patient."""
-    place, identity = [getattr(patient, name) for name in PLACE], patient.search_text
+    before, identity = (patient.place, patient.step, patient.ended), patient.search_text
     every = list(patient.assessments.select_related("result").defer("result__chart").order_by("created_at", "number"))
     standing = [one for one in every if not one.in_error_at and not one.form.research]
     assessed = _assessed(patient, standing, {one.pk: one for one in every})
@@ -52,14 +56,35 @@ def refresh(patient: Patient) -> None:
     patient.diagnosed_on = next((patient.clinic.local(one.created_at).date() for one in diagnoses), None)
 
     aliases = patient.aliases.all() if any(isinstance(event, Merged) for event in events) else []
-    patient.search_text = " ".join(map(search.text, (patient, *aliases))) if not patient.merged_into_id else ""
+    patient.search_text = "" if patient.merged_into_id else search.text(patient, *aliases)[:LONGEST_SEARCH_TEXT]
     patient.name_key = search.name_key(patient.name)
     first_time = patient.moved_at is None
-    if first_time or place != [getattr(patient, name) for name in PLACE]:
+    if first_time or before != (patient.place, patient.step, patient.ended):
         patient.moved_at = timezone.now()
     patient.save()
     if first_time or patient.search_text != identity:
         duplicates.look_for(patient)
+
+
+def catch_up(clinics: Iterable[Clinic]) -> None:
+    """Move those whom the calendar has moved. Lists call it before they read, so it needs no worker."""
+    days = {clinic.pk: clinic.today() for clinic in clinics}
+    behind = Q(*(Q(place_until__lte=day, clinic=pk) for pk, day in days.items()), _connector=Q.OR)
+    while days and Patient.objects.filter(behind).exists():
+        with transaction.atomic():
+            # A row that is locked is being refreshed, or caught up by someone else.
+            rows = Patient.objects.filter(behind).select_for_update(skip_locked=True)
+            alike: dict[places.Standing, list[UUID]] = {}
+            for pk, clinic, *deciding in rows.values_list("pk", "clinic", *DECIDING)[:BATCH]:
+                alike.setdefault(places.standing(days[clinic], *deciding), []).append(pk)
+            for now, some in alike.items():
+                place = now.tier * places.PER_TIER + F("priority")
+                moving = Patient.objects.filter(pk__in=some)
+                moving.exclude(place=place).update(moved_at=timezone.now())
+                moving.update(place=place, is_overdue=now.overdue, place_until=now.until)
+        if sum(map(len, alike.values())) < BATCH:
+            break
+        time.sleep(0.05)  # SQLite's write lock is not fair, and a patient may be waiting for it
 
 
 def refresh_after_upgrade() -> None:
@@ -129,4 +154,7 @@ def _set_follow_up(patient: Patient, progress: Progress) -> None:
     patient.rule_is_earlier = progress.reason in RULES and progress.reason not in progress.given
     patient.needs_a_test = progress.needs_a_test
     urgency = REASONS[progress.reason].urgency if progress.reason else Urgency.NONE
-    patient.priority = urgency.rank * 1_000_000 + round((patient.p_diabetes or 0) * 999_999)
+    patient.priority = places.priority(max(urgency, patient.alert or urgency, key=lambda u: u.rank), patient.p_diabetes)
+    now = places.standing(patient.clinic.today(), *(getattr(patient, name) for name in DECIDING))
+    patient.place = now.tier * places.PER_TIER + patient.priority
+    patient.is_overdue, patient.place_until = now.overdue, now.until

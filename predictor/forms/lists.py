@@ -6,8 +6,8 @@ from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
 from django import forms
-from django.utils import timezone
 
+from predictor.actions.patients import catch_up
 from predictor.clinical.follow_up import Step
 from predictor.clinical.terms import Band, Severity
 from predictor.models import Clinic, User
@@ -87,10 +87,9 @@ class WorklistFilter(ClinicChoice):
             raise forms.ValidationError("This address is incomplete.") from None
 
     def worklist(self) -> Worklist:
-        """Later pages keep the first page's day, so that midnight does not reorder them."""
         filters = {name: self.cleaned_data[name] for name in ("q", "step", "band", "severity", "assignee", "moved")}
-        after = self.cleaned_data["after"]
-        return Worklist(self.user, self.clinics, after.since if after else timezone.now(), **filters)
+        catch_up(self.clinics)
+        return Worklist(self.user, self.clinics, **filters)
 
 
 class Period(ClinicChoice):

@@ -185,6 +185,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="patient",
+            name="is_overdue",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="patient",
             name="language",
             field=models.CharField(default="en", max_length=10),
         ),
@@ -217,6 +222,16 @@ class Migration(migrations.Migration):
             model_name="patient",
             name="opted_out",
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="patient",
+            name="place",
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="patient",
+            name="place_until",
+            field=models.DateField(default=datetime.date(9999, 12, 31)),
         ),
         migrations.AddField(
             model_name="patient",
@@ -294,21 +309,27 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="patient",
+            index=models.Index(fields=["place_until", "clinic"], name="catching_up"),
+        ),
+        migrations.AddIndex(
+            model_name="patient",
+            index=models.Index(fields=["moved_at"], name="moved"),
+        ),
+        migrations.AddIndex(
+            model_name="patient",
             index=models.Index(
                 fields=[
+                    "-place",
+                    "id",
                     "clinic",
-                    "wait_until",
                     "ended",
-                    "alert_rank",
-                    "urgency_rank",
+                    "is_overdue",
                     "step",
-                    "due",
-                    "priority",
                     "band",
                     "severity",
                     "assignee",
                     "moved_at",
-                    "id",
+                    "search_text",
                 ],
                 name="worklist",
             ),
@@ -321,11 +342,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="patient",
-            index=models.Index(fields=["clinic", "date_of_birth"], name="same_birth_date"),
+            index=models.Index(fields=["date_of_birth", "clinic"], name="same_birth_date"),
         ),
         migrations.AddIndex(
             model_name="patient",
-            index=models.Index(fields=["clinic", "name_key"], name="same_name"),
+            index=models.Index(fields=["name_key", "clinic"], name="same_name"),
         ),
         migrations.AddIndex(
             model_name="patient",

@@ -96,6 +96,7 @@ class User(Record, AbstractUser):
 
     @cached_property
     def own_clinics(self) -> list[Clinic]:
+        """Read once, which is once a request."""
         return list(self.clinics.all())
 
 

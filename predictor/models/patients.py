@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Self
 
@@ -20,17 +21,16 @@ if TYPE_CHECKING:
 URGENCIES = list(Urgency)
 RESEARCH_ONLY = "research_only"  # in place of a path
 MERGED = "merged"  # in place of an ending
-# All that the worklist filters and sorts by. It reads them from an index, and then fetches one page of rows.
-LIST_COLUMNS = [
-    "clinic", "wait_until", "ended", "alert_rank", "urgency_rank", "step", "due", "priority",
-    "band", "severity", "assignee", "moved_at", "id",
+# The worklist's order, and then all that it filters by, so that it never reads a row which it will not show.
+LIST_INDEX = [
+    "-place", "id", "clinic", "ended", "is_overdue", "step", "band", "severity", "assignee", "moved_at", "search_text",
 ]  # fmt: skip
 
 
 class PatientQuerySet(models.QuerySet["Patient"]):
-    def visible_to(self, user: User) -> Self:
+    def visible_to(self, user: User, among: Collection[Clinic] | None = None) -> Self:
         """The one place that decides which patients, and so which assessments, someone may see."""
-        return self.filter(clinic__in=user.clinics.values("pk"))
+        return self.filter(clinic__in=[clinic for clinic in user.own_clinics if among is None or clinic in among])
 
     def matching(self, typed: str) -> Self:
         return self.filter(search.condition(typed)).exclude(ended=MERGED)
@@ -54,7 +54,8 @@ class Patient(Record):
         "self", models.PROTECT, null=True, blank=True, related_name="aliases", db_index=False
     )
 
-    # Lists read these and nothing else. Only `actions.patients.refresh` writes them.
+    # Lists read these and nothing else. `actions.patients.refresh` writes them, and `catch_up` keeps
+    # `place`, `is_overdue` and `place_until` in step with the calendar.
     search_text = models.TextField(default="")
     name_key = models.TextField(default="")
     step = models.CharField(max_length=20, default=Step.CLOSED.value)  # see `current_step`
@@ -65,7 +66,10 @@ class Patient(Record):
     urgency_rank = models.PositiveSmallIntegerField(default=0)  # of the open step
     alert_rank = models.PositiveSmallIntegerField(default=0)  # the worst urgency that nobody has acknowledged
     priority = models.PositiveIntegerField(default=0)  # by urgency, then by chance
-    moved_at = models.DateTimeField(null=True)  # when their place in the worklist last changed
+    place = models.PositiveIntegerField(default=0)  # see `places`
+    is_overdue = models.BooleanField(default=False)
+    place_until = models.DateField(default=date.max)
+    moved_at = models.DateTimeField(null=True)  # when their place or step last changed
     top_rule = models.CharField(max_length=40, default="")
     rule_is_earlier = models.BooleanField(default=False)  # the latest assessment no longer gives it
     needs_a_test = models.BooleanField(default=False)
@@ -92,11 +96,14 @@ class Patient(Record):
                 fields=["clinic", "record_number"], condition=~models.Q(record_number=""), name="one_record_number"
             )
         ]
+        # No full index starts with the clinic: SQLite would take that for the way to find a few rows.
         indexes = [
-            models.Index(fields=LIST_COLUMNS, name="worklist"),
+            models.Index(fields=["place_until", "clinic"], name="catching_up"),
+            models.Index(fields=["moved_at"], name="moved"),
+            models.Index(fields=LIST_INDEX, name="worklist"),
             models.Index(fields=["clinic", "alert_rank"], condition=models.Q(alert_rank__gt=0), name="alerts"),
-            models.Index(fields=["clinic", "date_of_birth"], name="same_birth_date"),
-            models.Index(fields=["clinic", "name_key"], name="same_name"),
+            models.Index(fields=["date_of_birth", "clinic"], name="same_birth_date"),
+            models.Index(fields=["name_key", "clinic"], name="same_name"),
             models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="aliases"),
         ]
 

@@ -8,13 +8,14 @@ from datetime import date
 from itertools import accumulate
 from typing import NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Avg, Case, Count, Q, Sum, When
 
 from predictor.clinical.follow_up import Step
 from predictor.clinical.funnel import Stage
 from predictor.clinical.terms import Glycaemia
 
 from .patients import Patient, PatientQuerySet
+from .places import READY
 from .worklist import Worklist
 
 
@@ -90,19 +91,19 @@ class Plan:
 
 def plan(worklist: Worklist, tests: int, listed: int) -> Plan:
     """Tests go first to whoever the rules say cannot wait, and then by chance of diabetes."""
-    waiting = worklist.patients.filter(needs_a_test=True).filter(worklist.ready | ~Q(step=Step.CLOSED))
-    ranked = waiting.order_by("-priority", "pk")
-    rows = ranked.values_list("p_diabetes", "glycaemia")
-    chances = [None if glycaemia == Glycaemia.DIABETES else chance for chance, glycaemia in rows]
-    chosen, every = ([p for p in some if p is not None] for some in (chances[:tests], chances))
-    count = min(tests, len(chances))
+    waiting = worklist.patients.filter(needs_a_test=True).filter(READY | ~Q(step=Step.CLOSED))
+    chance = Case(When(~Q(glycaemia=Glycaemia.DIABETES), then="p_diabetes"))  # a high result has no chance left
+    everyone = waiting.aggregate(people=Count("*"), cases=Sum(chance, default=0), mean=Avg(chance, default=0))
+    rows = list(waiting.order_by("-priority", "pk").values_list("pk", chance)[:tests])
+    chosen = [p for _, p in rows if p is not None]
+    first = Patient.objects.select_related("clinic", "assignee").in_bulk([pk for pk, _ in rows[:listed]])
     return Plan(
-        waiting=len(chances),
-        chosen=count,
-        no_estimate=count - len(chosen),
+        waiting=everyone["people"],
+        chosen=len(rows),
+        no_estimate=len(rows) - len(chosen),
         cases=sum(chosen),
         spread=math.sqrt(sum(p * (1 - p) for p in chosen)),
-        all_cases=sum(every),
-        in_turn=sum(every) * len(chosen) / len(every) if every else 0,
-        first=list(ranked.select_related("clinic", "assignee")[: min(tests, listed)]),
+        all_cases=everyone["cases"],
+        in_turn=everyone["mean"] * len(chosen),
+        first=[first[pk] for pk, _ in rows[:listed]],
     )

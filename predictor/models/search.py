@@ -38,10 +38,18 @@ def name_key(name: str) -> str:
     return " ".join(sorted(words(name))) or name
 
 
-def text(person: Person) -> str:
-    born = f"{person.date_of_birth:%Y-%m-%d}" if person.date_of_birth else ""
-    name = ("".join(words(part)) for part in person.name.split())
-    return " ".join(filter(None, [*name, digits(person.phone), born, "".join(words(person.record_number))]))
+def text(*records: Person) -> str:
+    """What a search looks in, for a person and the records merged into theirs."""
+    parts = (
+        [
+            *("".join(words(part)) for part in one.name.split()),
+            digits(one.phone),
+            str(one.date_of_birth or ""),
+            "".join(words(one.record_number)),
+        ]
+        for one in records
+    )
+    return " ".join(dict.fromkeys(word for some in parts for word in some if word))
 
 
 def condition(typed: str) -> Q:
@@ -52,8 +60,9 @@ def condition(typed: str) -> Q:
         return _all([digits(typed)[-LOCAL_DIGITS:]])
     if (match := DATE.search(typed)) and (days := _dates(*match.groups())):
         rest = words(typed.replace(match[0], " "))
-        # It may also be a phone or record number in three parts.
-        return (Q(*(_all([day]) for day in days), _connector=Q.OR) | _all([digits(match[0])])) & _all(rest)
+        # It may also be a phone or record number in three parts. The year alone rules most rows out, and so goes first.
+        either = Q(*(_all([text]) for text in (*days, digits(match[0]))), _connector=Q.OR)
+        return _all([min(days).split("-")[0], *rest]) & either
     return found
 
 

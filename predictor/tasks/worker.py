@@ -12,9 +12,10 @@ from django.db import close_old_connections
 
 from diabetesapp import broker
 from diabetesapp.celery import SCORING, app
-from predictor.actions import mail
+from predictor.actions import mail, patients
+from predictor.models import Clinic
 
-SWEEP_SECONDS = 2
+SWEEP_SECONDS, CALENDAR_SECONDS = 2, 300
 logger = logging.getLogger(__name__)
 
 
@@ -27,24 +28,15 @@ def work(queue: str) -> None:
         with one_at_a_time:
             jobs.drain()
 
-    def sweep() -> None:
-        while True:
-            for chore in (jobs.reclaim, drain, *([broker.delete_consumed] if queue == SCORING else [])):
-                _survive(chore)
-            time.sleep(SWEEP_SECONDS)
-
-    def post() -> None:
-        while True:
-            _survive(mail.send_what_is_due)
-            time.sleep(SWEEP_SECONDS)
-
     @app.task(name=queue)
     def nudged() -> None:
         _survive(drain)
 
-    threading.Thread(target=sweep, daemon=True, name="sweeper").start()
-    if queue == SCORING and settings.MAIL_IS_SET_UP:  # in a thread of its own, so a slow server delays no result
-        threading.Thread(target=post, daemon=True, name="mail").start()
+    _keep_doing(jobs.reclaim, drain, *([broker.delete_consumed] if queue == SCORING else []))
+    if queue == SCORING:  # apart, so that neither a slow mail server nor a long list delays anything else
+        _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
+        if settings.MAIL_IS_SET_UP:
+            _keep_doing(mail.send_what_is_due)
     broker.poll_for(queue)
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # its concern is pickle, which is off
     # The solo pool runs tasks in this process: no fork under torch, and one copy of it in memory.
@@ -57,6 +49,16 @@ def work(queue: str) -> None:
         without_mingle=True,
         without_heartbeat=True,
     ).start()
+
+
+def _keep_doing(*chores: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
+    def again_and_again() -> None:
+        while True:
+            for chore in chores:
+                _survive(chore)
+            time.sleep(seconds)
+
+    threading.Thread(target=again_and_again, daemon=True).start()
 
 
 def _survive(chore: Callable[[], None]) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 from dateutil.relativedelta import relativedelta
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.dateformat import format as write_date
 
+from predictor.actions.patients import catch_up
 from predictor.clinical.funnel import AGE_BANDS
 from predictor.clinical.terms import Band, Basis, Severity
 from predictor.forms.lists import Budget, Period
@@ -30,7 +30,7 @@ def figures(request: StaffRequest) -> HttpResponse:
     if not form.is_valid() or not form.clinics:
         return render(request, "staff/programme.html", {"form": form}, status=400 if form.errors else 200)
     today = max(clinic.today() for clinic in form.clinics)
-    patients = Patient.objects.visible_to(request.user).filter(clinic__in=form.clinics)
+    patients = Patient.objects.visible_to(request.user, form.clinics)
     found = programme.figures(patients, form.since(today))
     context = _tables(found, today) if found.whole.screened else {}
     return render(request, "staff/programme.html", context | {"form": form})
@@ -90,6 +90,7 @@ def planner(request: StaffRequest) -> HttpResponse:
     form = Budget({"tests": USUAL_TESTS} | request.GET.dict(), request.user)
     if not form.is_valid():
         return render(request, "staff/planner.html", {"form": form}, status=400)
-    everyone = Worklist(request.user, form.clinics, timezone.now())
+    catch_up(form.clinics)
+    everyone = Worklist(request.user, form.clinics)
     plan = programme.plan(everyone, form.cleaned_data["tests"] or USUAL_TESTS, MOST_LISTED)
     return render(request, "staff/planner.html", {"form": form, "plan": plan, "groups": [("", plan.first)]})

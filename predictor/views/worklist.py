@@ -1,16 +1,19 @@
 import zlib
 from dataclasses import replace
+from operator import attrgetter
 
 from django.db.models import Q
-from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from predictor.forms.lists import WorklistFilter, write_cursor, write_moment
-from predictor.models import Duplicate
+from predictor.models import Duplicate, Patient
 from predictor.models.worklist import Cursor
 
 from .access import StaffRequest, site_address
+
+SHOWN = attrgetter(*(field.attname for field in Patient._meta.fields))
 
 
 def worklist(request: StaffRequest) -> HttpResponse:
@@ -18,17 +21,18 @@ def worklist(request: StaffRequest) -> HttpResponse:
     if not form.is_valid():
         return render(request, "staff/worklist.html", {"form": form}, status=400)
     listed, after = form.worklist(), form.cleaned_data["after"]
+    since = after.since if after else timezone.now()
     page = listed.page(after)
     pairs = Duplicate.objects.filter(Q(earlier__in=page.patients) | Q(later__in=page.patients), dismissed=False)
     context = {
         "page": page,
-        "counts": {} if after or listed.q else listed.counts(),
+        "counts": None if after or listed.q or not page.groups else listed.counts(),
         "moved": replace(listed, moved=after.since).patients.count() if after else 0,
         "duplicates": {pk for pair in pairs.values_list("earlier", "later") for pk in pair},
         "mail_failed": any(clinic.mail_failed for clinic in listed.clinics),
     }
     # The open page asks again and again. It is redrawn only when it would differ, so as not to disturb its reader.
-    rows = [(patient.pk, model_to_dict(patient), patient.overdue, patient.waiting) for patient in page.patients]
+    rows = [SHOWN(patient) for patient in page.patients]
     version = f"{zlib.crc32(repr((rows, bool(page.last), {**context, 'page': None})).encode()):x}"
     if request.headers.get("List-Version") == version:
         return HttpResponse(status=204)
@@ -36,8 +40,8 @@ def worklist(request: StaffRequest) -> HttpResponse:
         "form": form,
         "version": version,
         "filtered": any(field.value() for field in form.choices),
-        "next_page": write_cursor(Cursor(*page.last, listed.now)) if page.last else "",
-        "since": write_moment(listed.now) if after else "",
+        "next_page": write_cursor(Cursor(*page.last, since)) if page.last else "",
+        "since": write_moment(since),
         "site": site_address(request),
     }
     return render(request, "staff/worklist.html", context)

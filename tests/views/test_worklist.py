@@ -37,7 +37,7 @@ def test_urgent_people_come_first_then_the_overdue_then_the_rest_by_risk(names, 
     person(WELL | {"very_unwell": "yes"}, "Emergency")
     assert names() == ["Emergency", "Today", "Soon", "Overdue", "Most risk", "Some risk", "Booked", "Well"]
     page = as_nurse.get("/")
-    assert page.context["counts"] == {"to_do": 6, "overdue": 1}
+    assert page.context["counts"] == (6, 1)
     whys = re.findall(r'class="why">([^<]*)', page.text)
     assert (len(whys), all(whys), whys[0]) == (8, True, "Very unwell")
 
