@@ -38,6 +38,7 @@ def compile_all() -> None:
                 raise CommandError(
                     f"In {path}, line {entry.linenum}, keep every %(name)s, tag and %% of: {entry.msgid}"
                 )
+        catalogue.encoding, catalogue.metadata = "utf-8", {"Content-Type": "text/plain; charset=UTF-8"}
         target = Path(settings.LOCALE_PATHS[0], to_locale(code), "LC_MESSAGES", "django.mo")
         target.parents[2].mkdir(mode=0o700, exist_ok=True)
         target.parent.mkdir(parents=True, exist_ok=True)

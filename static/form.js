@@ -20,7 +20,7 @@ addEventListener("popstate", (event) => event.state?.step && form() && show(even
 
 document.addEventListener("htmx:afterSettle", () => {
   if (!form()) return;
-  Object.assign(document.documentElement, { lang: form().lang, dir: form().dir });
+  for (const name of ["lang", "dir"]) document.documentElement.setAttribute(name, form().getAttribute(name));
   history[restoring || history.state?.step === step() ? "replaceState" : "pushState"]({ step: step() }, "");
   restoring = false;
   keepDraft();

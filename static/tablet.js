@@ -4,7 +4,7 @@ const WARNING_SECONDS = 30;
 const warning = document.getElementById("idle");
 let lastUsed = Date.now();
 
-for (const use of ["pointerdown", "keydown", "input", "wheel", "close"]) {
+for (const use of ["pointerdown", "keydown", "input", "wheel", "click"]) {
   addEventListener(use, () => (lastUsed = Date.now()), true);
 }
 

@@ -124,6 +124,7 @@ def test_a_patients_first_page_is_under_50_kb_in_any_language_and_a_new_one_is_o
         phone, sizes = open_page(locale=locale), []
         phone.on("requestfinished", lambda request, sizes=sizes: sizes.append(request.sizes()))
         phone.goto(service.form, wait_until="networkidle")
+        expect(phone.get_by_role("button", name="No", exact=True)).to_be_visible()
         assert len(sizes) >= 5  # the page, its styles and three scripts
         assert sum(size["responseBodySize"] + size["responseHeadersSize"] for size in sizes) < 50_000
     press(phone, "No", "Antes de empezar")

@@ -40,7 +40,8 @@ def tab_to(page, name):
             const box = shown.getBoundingClientRect();
             const top = document.elementFromPoint(box.x + Math.min(box.width / 2, 4) + 2, box.y + box.height / 2);
             return [
-                here.ariaLabel || here.labels?.[0]?.textContent || here.textContent,
+                here.ariaLabel ||
+                    here.ariaLabelledByElements?.[0]?.textContent || here.labels?.[0]?.textContent || here.textContent,
                 here === document.body || (getComputedStyle(shown).outlineStyle !== 'none' && top !== null),
             ];
         }""")
@@ -131,7 +132,7 @@ def test_a_patient_and_a_nurse_need_only_a_keyboard(demo, open_page):
         (["Full name=Kit Keyboard", "Day=1", "Month=2", "Year=1950", "Female= ", "Continue"], "You today"),
         (["Continue"], "three months"),
         (["Continue"], "height and weight"),
-        (["cm= \t160", "kg= \t70\n"], "so far"),
+        (["How tall=160", "How much do you weigh=70\n"], "so far"),
         (["Continue"], "everyday"),
         (["Continue"], "Check your answers"),
         (["Send"], "Get emergency help"),
