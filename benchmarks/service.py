@@ -79,7 +79,7 @@ def measure(people, **settings):
         report("Phone form, submit to result page", lambda person: through_the_form(service, person), people)
 
         staff, login, models = Browser(), f"{service.address}/accounts/login/", f"{service.address}/models/"
-        records = re.findall(r'href="(/patients/[^"]+)"', staff.submit(login, login, login="admin", password=PASSWORD))
+        records = re.findall(r'href="(/patients/[^/]+/)"', staff.submit(login, login, login="admin", password=PASSWORD))
         report("Worklist", staff.open, [service.address] * 50)
         report("A patient's record", staff.open, [service.address + path for path in records])
 

@@ -152,16 +152,15 @@ def with_age(patient: Patient, answers: Answers, at: datetime | None = None) -> 
     if not patient.date_of_birth:
         return answers
     today = patient.clinic.local(at or timezone.now()).date()
-    return Answers(answers | {AGE: age_value(age_on(today, patient.date_of_birth))})
+    return Answers(answers | {AGE: age_value(max(age_on(today, patient.date_of_birth), 0))})
 
 
-def judge_again(patient: Patient, by: User, known: Collection[str] | None = None) -> None:
-    """A new assessment from what the record holds now. With `known`, any rule outside those is an alert."""
+def judge_again(patient: Patient, by: User, known: Collection[str]) -> None:
+    """A new assessment from what the record holds now. Any rule that is not `known` is an alert."""
     if patient.standing().exists():
         history = patient.history(timezone.now())
         entered = dated(SCREENING, with_age(patient, Answers()), None, history.now)
         review = history.review(entered, patient.clinic.limits)
-        if known is not None:
-            review = replace(review, alert=urgency_of(set(review.findings.rules).difference(known)))
+        review = replace(review, alert=urgency_of(set(review.findings.rules).difference(known)))
         add(patient, SCREENING, entered, review, Request(Assessment.Source.REVIEW, uuid4().hex, by), history.now)
         transaction.on_commit(partial(nudge, SCORING))

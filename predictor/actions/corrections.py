@@ -1,6 +1,8 @@
 """Putting a record right. The original always stays in it."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from uuid import uuid4
 
@@ -9,7 +11,9 @@ from django.utils import timezone
 
 from diabetesapp.celery import SCORING, nudge
 from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import AGE
 from predictor.clinical.history import History, Review
+from predictor.clinical.terms import Urgency
 from predictor.clinical.urgency import urgency_of
 from predictor.models import Assessment, Patient, User
 from predictor.models.entries import DETAILS
@@ -36,45 +40,47 @@ def correct(*, assessment: Assessment, entered: Answers, by: User) -> bool:
 
 
 def _withdraw(mistake: Assessment, corrected: Answers | None, by: User) -> bool:
-    """Later assessments inherited from it, so each that now comes out differently is replaced too."""
     patient = patients.lock(mistake.patient_id)
     mistake.refresh_from_db()
     if mistake.in_error_at:
         return False
-    if mistake.copied_to:
-        _withdraw(mistake.copied_to, None, by)
-        patient.refresh_from_db()
-    standing = list(patient.standing().select_related("result"))
-    _strike(mistake, by)
+    if mistake.form.research:
+        _strike(mistake, by, timezone.now())
+    _rework(patient, {mistake.copied_to or mistake: corrected}, by)
+    audit(by, "marked an assessment as entered in error" if corrected is None else "corrected an assessment", mistake)
+    return True
+
+
+def _rework(patient: Patient, changes: Mapping[Assessment, Answers | None], by: User) -> None:
+    """Later assessments inherited from these, so each that now comes out differently is replaced too."""
     entries: list[Answers] = []
-    diagnosed = reached = False
-    for one in standing:
-        reached = reached or one == mistake
-        if (entered := corrected if one == mistake else one.brought) is None:
+    now, diagnosed, reached = timezone.now(), False, False
+    for one in list(patient.standing().select_related("result")):
+        reached, entered = reached or one in changes, changes.get(one, one.brought)
+        if entered is None or (one.source == Assessment.Source.REVIEW and not entries):
+            _strike(one, by, now)
             continue
         if reached:
             history = History(entries, patient.clinic.local(one.created_at), diagnosed)
             review = history.review(entered, patient.clinic.limits)
-            if one == mistake or (review.answers, review.findings) != (one.answers, one.result.outcome.findings):
+            if one in changes or (review.answers, review.findings) != (one.answers, one.result.outcome.findings):
+                _strike(one, by, now)
                 _reissue(patient, one, entered, review, by)
         entries.append(entered)
         diagnosed = diagnosed or one.source == Assessment.Source.DIAGNOSIS
     patients.refresh(patient)
-    audit(by, "marked an assessment as entered in error" if corrected is None else "corrected an assessment", mistake)
     transaction.on_commit(partial(nudge, SCORING))
-    return True
 
 
-def _strike(assessment: Assessment, by: User) -> None:
-    standing = Assessment.objects.filter(pk=assessment.pk, in_error_at=None)
-    standing.update(in_error_at=timezone.now(), in_error_by=by, remind_at=None)
+def _strike(assessment: Assessment, by: User, now: datetime) -> None:
+    Assessment.objects.filter(pk=assessment.pk).update(in_error_at=now, in_error_by=by, remind_at=None)
 
 
 def _reissue(patient: Patient, original: Assessment, entered: Answers, review: Review, by: User) -> None:
-    _strike(original, by)
     if original.source == Assessment.Source.REVIEW:  # it brought nothing, so its alert came from the merge
         review = replace(review, alert=min(original.alert, urgency_of(review.findings.rules), key=lambda u: u.rank))
-    seen = review.alert.rank <= original.alert_rank
+    new_rules = set(review.findings.rules) - set(original.result.outcome.rules)
+    seen = review.alert.rank <= original.alert_rank and urgency_of(new_rules).rank < Urgency.TODAY.rank
     sending = assessments.Request(Assessment.Source(original.source), uuid4().hex, by, consent=original.consent)
     again = assessments.add(
         patient,
@@ -93,9 +99,16 @@ def _reissue(patient: Patient, original: Assessment, entered: Answers, review: R
     patient.assessments.filter(copied_to=original).update(copied_to=again)
 
 
+def _with_right_ages(patient: Patient) -> Iterator[tuple[Assessment, Answers]]:
+    for one in patient.standing():
+        age = assessments.with_age(patient, Answers(), one.created_at).get(AGE)
+        if age and age.standard != one.answers.number(AGE):
+            yield one, Answers(one.brought | {AGE: replace(age, at=one.created_at)})
+
+
 @transaction.atomic
 def change_details(*, patient: Patient, details: dict[str, object], by: User) -> None:
-    """What they were goes on the timeline. A new age is judged afresh."""
+    """What they were goes on the timeline. A new date of birth corrects the age in every assessment."""
     patient = patients.lock(patient.pk)
     was = {name: getattr(patient, name) for name in LABELS if getattr(patient, name) != details[name]}
     for name in was:
@@ -106,9 +119,7 @@ def change_details(*, patient: Patient, details: dict[str, object], by: User) ->
         patient.save()
         if any(was.get(name) for name in ("phone", "email")):  # a link may have gone to a stranger
             personal_links.revoke(patient=patient, by=by)
-        if "date_of_birth" in was:
-            assessments.judge_again(patient, by)
-        patients.refresh(patient)
+        _rework(patient, dict(_with_right_ages(patient)) if "date_of_birth" in was else {}, by)
         audit(by, "changed a patient's details", patient)
     if details["opted_out"] != patient.opted_out:
         personal_links.opt_out(patient=patient, out=bool(details["opted_out"]), by=by)

@@ -18,7 +18,7 @@ from .audit import audit
 
 
 class Overtaken(Exception):
-    """An assessment came in after the page was opened, so what was meant for that page may no longer fit."""
+    """An assessment came in, or the follow-up ended, after the page was opened."""
 
 
 def _lock_as_seen(patient: Patient, seen: int | None) -> Patient:
@@ -46,6 +46,8 @@ def record(
     values = {"kind": outcome, "on": on, "text": text, "created_by": by, "created_at": at or timezone.now()}
     entry, is_new = patient.entries.get_or_create(pk=key or uuid4(), defaults=values)
     if is_new:
+        if patient.ended and outcome is not Contact.REOPENED:
+            raise Overtaken
         if outcome in SETTLING:
             _acknowledge(patient.assessments.all(), by, entry.created_at)
         patients.refresh(patient)

@@ -25,7 +25,7 @@ def unlock(*, link: Link, date_of_birth: date) -> bool:
     link.refresh_from_db(from_queryset=type(link)._default_manager.select_for_update())
     if not link.works:
         return False
-    right = date_of_birth == link.date_of_birth
+    right = link.opens_with(date_of_birth)
     if not right:
         link.wrong_tries += 1
     elif isinstance(link, ResultLink):

@@ -1,5 +1,6 @@
 """Making one record of two."""
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
@@ -28,6 +29,8 @@ def merge(*, keep: Patient, other: Patient, by: User) -> bool:
 
     for name in ("date_of_birth", "phone", "email", "assignee_id", "opted_out", "diagnosed_on"):
         setattr(keep, name, getattr(keep, name) or getattr(other, name))
+    if keep.language == settings.LANGUAGE_CODE:  # the default, which nobody may have chosen
+        keep.language = other.language
     if not keep.record_number:  # no two rows may hold the same one
         keep.record_number, other.record_number = other.record_number, ""
     other.merged_into = keep

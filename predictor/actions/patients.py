@@ -1,18 +1,16 @@
 """The patient's row: its lock, and the one function that writes what lists read."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import date, datetime
-from itertools import accumulate
-from typing import TypeVar
+from datetime import date
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from predictor.clinical.events import Assessed, Contacted, Event, Merged
+from predictor.clinical.events import Assessed, Merged
 from predictor.clinical.follow_up import REASONS
 from predictor.clinical.funnel import journey
 from predictor.clinical.outcome import Outcome, band_of
@@ -22,10 +20,8 @@ from predictor.clinical.urgency import RULES
 from predictor.models import Assessment, Clinic, Patient, places, search
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 
-from . import duplicates
+from . import duplicates, story
 
-E = TypeVar("E", bound=Event)
-Timed = tuple[datetime, E]
 DECIDING = ("step", "wait_until", "due", "urgency_rank", "alert_rank")  # a patient's tier
 LONGEST_SEARCH_TEXT = 2000  # PostgreSQL's limit for a row of an index is not far above this
 BATCH = 500
@@ -42,15 +38,14 @@ def refresh(patient: Patient) -> None:
     before, identity = (patient.place, patient.step, patient.ended), patient.search_text
     every = list(patient.assessments.select_related("result").defer("result__chart").order_by("created_at", "number"))
     standing = [one for one in every if not one.in_error_at and not one.form.research]
-    assessed = _assessed(patient, standing, {one.pk: one for one in every})
-    events = _in_order([*assessed, *_entries(patient)])
+    events = story.of(patient, [one for one in every if not one.form.research])
 
     _set_result(patient, standing[-1] if standing else None)
     if not standing and any(not one.in_error_at for one in every):
         patient.path = RESEARCH_ONLY
     patient.alert_rank = max((one.alert_rank for one in standing if one.rings), default=0)
     _set_follow_up(patient, follow(events))
-    for name, value in asdict(journey([event for _, event in assessed])).items():
+    for name, value in asdict(journey([event for event in events if isinstance(event, Assessed)])).items():
         setattr(patient, name, value)
     diagnoses = (one for one in standing if one.source == Assessment.Source.DIAGNOSIS)
     patient.diagnosed_on = next((patient.clinic.local(one.created_at).date() for one in diagnoses), None)
@@ -92,41 +87,6 @@ def refresh_after_upgrade() -> None:
     for patient_id in list(Patient.objects.filter(moved_at=None).values_list("pk", flat=True)):
         with transaction.atomic():
             refresh(lock(patient_id))
-
-
-def _assessed(patient: Patient, standing: list[Assessment], every: dict[UUID, Assessment]) -> list[Timed[Assessed]]:
-    """A correction that changes the advice counts from when it was made: earlier calls were about something else."""
-
-    def meaning(one: Assessment) -> tuple[object, ...]:
-        outcome = one.result.outcome
-        return outcome.rules, outcome.findings.glycaemia, outcome.findings.confirmation
-
-    def counts_from(one: Assessment) -> datetime:
-        if not one.replaces_id:
-            return one.created_at
-        original = every[one.replaces_id]
-        return counts_from(original) if meaning(one) == meaning(original) else original.in_error_at or one.created_at
-
-    def event(one: Assessment) -> Assessed:
-        at = patient.clinic.local(one.created_at)
-        diagnosis, research = one.source == Assessment.Source.DIAGNOSIS, one.source == Assessment.Source.RESEARCH
-        return Assessed(at, one.came_from_id, one.answers, one.result.outcome, one.alert, diagnosis, research)
-
-    return list(zip(accumulate(map(counts_from, standing), max), map(event, standing), strict=True))
-
-
-def _entries(patient: Patient) -> Iterator[Timed[Event]]:
-    for entry in patient.entries.filter(in_error_at=None).defer("text").order_by("created_at"):
-        at = patient.clinic.local(entry.created_at)
-        if entry.contact:
-            yield entry.created_at, Contacted(at, entry.came_from_id, entry.contact, entry.on)
-        elif entry.merged_id:
-            yield entry.created_at, Merged(at, entry.came_from_id, entry.merged_id)
-
-
-def _in_order(timed: list[Timed[Event]]) -> list[Event]:
-    kinds = (Merged, Assessed, Contacted)  # for a tie
-    return [event for _, event in sorted(timed, key=lambda pair: (pair[0], kinds.index(type(pair[1]))))]
 
 
 def _set_result(patient: Patient, latest: Assessment | None) -> None:

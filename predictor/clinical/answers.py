@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from .catalogue import AGE, GLUCOSES, HBA1C, SCREENING
+from .catalogue import AGE, GLUCOSES, HBA1C, SCREENING, SYMPTOMS
 from .fields import Field, Questionnaire
 from .terms import Path
 from .text import Translate, _
@@ -104,7 +104,7 @@ class Answers(dict[str, Value]):
 
     @property
     def symptoms(self) -> int:
-        return self.yes("thirst_or_frequent_urination") + self.yes("unintended_weight_loss")
+        return sum(map(self.yes, SYMPTOMS))
 
     @property
     def path(self) -> Path:

@@ -152,5 +152,6 @@ AGE, DATE_OF_BIRTH = "age_years", "date_of_birth"
 HBA1C, FASTING = "hba1c_percent", "fasting_glucose_mg_dl"
 OGTT, RANDOM = "ogtt_2h_mg_dl", "random_glucose_mg_dl"
 SYSTOLIC, DIASTOLIC = "systolic_mmhg", "diastolic_mmhg"
+SYMPTOMS = ("thirst_or_frequent_urination", "unintended_weight_loss")
 GLUCOSES = (FASTING, OGTT, RANDOM)
 TESTS = (HBA1C, *GLUCOSES)

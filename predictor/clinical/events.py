@@ -1,12 +1,12 @@
 """What can happen to a person, as follow-up and the programme's figures read it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
 from .answers import Answers
-from .catalogue import FASTING, HBA1C, OGTT, RANDOM
+from .catalogue import FASTING, HBA1C, OGTT, ON_THE_PHONE, RANDOM
 from .follow_up import NOT_SCORED, SYMPTOM, Contact
 from .glycaemia import GLUCOSE_200
 from .outcome import Outcome
@@ -29,6 +29,7 @@ class Assessed(Event):
     outcome: Outcome
     alert: Urgency
     diagnosis: bool = False
+    by_patient: bool = False
     from_research: bool = False  # its values may be for a trial, so they close nothing
 
     def brings(self, name: str) -> bool:
@@ -36,7 +37,9 @@ class Assessed(Event):
 
     @property
     def whole_form(self) -> bool:
-        return self.brings("sex") and self.brings("weight_kg")
+        """Or most of one, as staff take it from someone whose sex is on record."""
+        answered = sum(self.brings(field.name) for field in ON_THE_PHONE)
+        return self.brings("weight_kg") and (self.brings("sex") or answered >= len(ON_THE_PHONE) / 3)
 
     @cached_property
     def rules(self) -> frozenset[str]:
@@ -65,3 +68,13 @@ class Contacted(Event):
 @dataclass(frozen=True)
 class Merged(Event):
     other: Hashable
+
+
+@dataclass(frozen=True)
+class Revised(Event):
+    reasons: frozenset[str]  # that a correction has brought to light
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    kinds = (Merged, Assessed, Revised, Contacted)  # for a tie
+    return sorted(events, key=lambda event: (event.at.timestamp(), kinds.index(type(event))))

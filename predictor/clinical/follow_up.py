@@ -45,6 +45,7 @@ SETTLING = (Contact.TOLD, Contact.NO_FURTHER_ACTION, *ENDINGS)  # these answer a
 
 DAYS_TO_ACT = {Urgency.EMERGENCY: 0, Urgency.TODAY: 0, Urgency.SOON: 7, Urgency.ROUTINE: 28, Urgency.NONE: 14}
 DAYS_FOR_A_RESULT = 7
+USUAL_RECALL_MONTHS = 12  # where no rule gives one
 # How many days off a test or the next call is, when no date is given: for `soon` or worse, and for the rest.
 USUAL_DAYS = {
     Contact.BOOKED: (0, 7),
@@ -71,7 +72,13 @@ AT_RISK = {MODEL_RISK, "ada_score", "earlier_high_sugar", "other_reason"}
 UNTESTED = AT_RISK | {"random_140", "unreliable_hba1c", NOT_SCORED}  # any test that holds answers these
 NEEDS_A_TEST = UNTESTED | {SYMPTOM, "random_200", OLD_RESULT, RECALL_TEST, TEST_ASKED_FOR}
 NEEDS_A_DECISION = {DIABETES_RANGE, PREDIABETES_RANGE}  # telling the patient is not the end of these
+SCREENING_ONLY = UNTESTED | {RECALL_TEST, RECALL_FORM}
+SETTLED_BY_DIAGNOSIS = NEEDS_A_DECISION | {"random_200", OLD_RESULT}
 NOT_ABOUT_SUGAR = {"pressure_140", "pregnant_with_diabetes"}
+
+
+def had_high_sugar(answers: Answers) -> bool:
+    return answers.yes("prediabetes_history") or answers.yes("gestational_diabetes")
 
 
 def recall_months(answers: Answers, outcome: Outcome) -> int | None:
@@ -79,8 +86,7 @@ def recall_months(answers: Answers, outcome: Outcome) -> int | None:
     if found.path is Path.KNOWN_DIABETES:
         return 3 if above_target(answers) else 6
     if found.glycaemia is Glycaemia.NORMAL:
-        earlier = found.raised_before or answers.yes("prediabetes_history") or answers.yes("gestational_diabetes")
-        return 12 if earlier else 36
+        return 12 if found.raised_before or had_high_sugar(answers) else 36
     if found.glycaemia is Glycaemia.PREDIABETES or (found.glycaemia is None and outcome.band is Band.LOW):
         return 12
     return None

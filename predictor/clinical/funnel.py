@@ -40,8 +40,9 @@ def journey(events: Sequence[Assessed]) -> Journey:
         return Journey()
     first, stage, days = screenings[0], Stage.SCREENED, None
     if flagged := next(filter(_at_risk, screenings), None):
-        stage = Stage.TESTED if any(event.outcome.findings.glycaemia for event in screenings) else Stage.AT_RISK
-        tested = next((event.tested_on for event in screenings if event.tested_on and event.at > flagged.at), None)
+        since = screenings[screenings.index(flagged) :]
+        stage = Stage.TESTED if any(event.outcome.findings.glycaemia for event in since) else Stage.AT_RISK
+        tested = next((event.tested_on for event in since if event.tested_on), None)
         if tested and tested >= flagged.day and not flagged.outcome.findings.glycaemia:
             days = (tested - flagged.day).days
     if any(event.diagnosis for event in events):

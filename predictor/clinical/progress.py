@@ -4,7 +4,7 @@ A step is open for as long as it has a reason, and only that reason's result or 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Set
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from . import follow_up as tables
-from .catalogue import FASTING, HBA1C, OGTT, SYSTOLIC
-from .events import Assessed, Contacted, Event, Merged
+from .catalogue import FASTING, HBA1C, OGTT, SYMPTOMS, SYSTOLIC
+from .events import Assessed, Contacted, Event, Merged, Revised
 from .follow_up import DAYS_TO_ACT, REASONS, RECALL_FORM, RECALL_REVIEW, RECALL_TEST, TO_TELL, Contact, Step
 from .terms import Confirmation, Path, Urgency
 
@@ -26,25 +26,28 @@ class Recall(NamedTuple):
     on: date
 
 
-def follow(events: Iterable[Event]) -> "Progress":
+def follow(events: Iterable[Event], record: Hashable = None) -> "Progress":
     """Each record keeps to itself until it is merged, so a call about one closes nothing on the other."""
     records: defaultdict[Hashable, Progress] = defaultdict(Progress)
     merged_into: dict[Hashable, Hashable] = {}
+
+    def holding(one: Hashable) -> Progress:
+        return holding(merged_into[one]) if one in merged_into else records[one]
+
     for event in events:
-        record = event.record
-        while record in merged_into:
-            record = merged_into[record]
-        progress = records[record]
+        progress = holding(event.record)
         progress.reach(event.day)
         match event:
             case Assessed():
                 progress.assess(event)
             case Contacted():
                 progress.contact(event)
+            case Revised():
+                progress.open(event.reasons - progress.reasons.keys(), event.day)
             case Merged():
                 progress.absorb(records[event.other])
-                merged_into[event.other] = record
-    return records[None]
+                merged_into[event.other] = event.record
+    return holding(record)
 
 
 def _from(urgency: Urgency, reason: str) -> bool:
@@ -57,6 +60,8 @@ class Progress:
     latest: Assessed | None = None
     given: frozenset[str] = frozenset()  # by the latest assessment, or by that of each record just merged
     confirmation: Confirmation | None = None
+    diagnosed: bool = False
+    symptom_tested: bool = False
     told: bool = False
     result_by: date | None = None  # while a test is booked
     call_on: date | None = None
@@ -116,47 +121,75 @@ class Progress:
         return self.urgency.rank >= Urgency.TODAY.rank
 
     def reach(self, day: date) -> None:
-        if self.recall and self.recall.on <= day and not self.reasons and not self.ended:
-            self.reasons[self.recall.reason], self.last_contact = self.recall.on, None
+        if self.recall and self.recall.on <= day and not self.ended and self.recall.reason not in self.reasons:
+            self.last_contact = self.last_contact if self.reasons else None
+            self.reasons[self.recall.reason] = self.recall.on
+
+    def open(self, news: Set[str], day: date) -> None:
+        """Something pressing cannot wait for a booking or a call, and matters to someone who has moved or declined."""
+        self.reasons = dict.fromkeys(news, day) | self.reasons
+        if TO_TELL in news or any(_from(Urgency.SOON, reason) for reason in news):
+            self.told, self.call_on, self.last_contact = False, None, None
+            self.ended = self.ended if self.ended and self.ended.outcome is Contact.DIED else None
+        if "unreliable_hba1c" in news or any(_from(Urgency.SOON, reason) for reason in news):
+            self.result_by = None
 
     def assess(self, event: Assessed) -> None:
+        self.diagnosed |= event.diagnosis
+        self._weigh_symptom(event)
         self._drop(lambda reason: self._answers(event, reason))
-        raised = {rule for rule in event.rules if self._is_news(event, rule)}
+        news = {rule for rule in event.rules if self._is_news(event, rule)}
+        news -= {rule for rule in self.reasons if REASONS[rule].urgency is not event.alert}
         if event.tested_on or event.diagnosis:
-            raised.add(TO_TELL)
-        self.reasons = dict.fromkeys(raised, event.day) | self.reasons
-        pressing = any(_from(Urgency.SOON, rule) for rule in raised)
-        if pressing or raised & {TO_TELL, "unreliable_hba1c"} or not self.reasons:
-            self.told, self.result_by, self.call_on, self.last_contact = False, None, None, None
-        # A late result can matter to someone who has moved or declined. Only they can show that they are alive.
-        died = self.ended and self.ended.outcome is Contact.DIED
-        if event.whole_form or (not died and (pressing or event.tested_on)):
+            news.add(TO_TELL)
+            if self.symptom_tested or tables.SYMPTOM not in self.reasons:
+                self.result_by = None
+        self.open(news, event.day)
+        if event.by_patient or (event.whole_form and self.ended and self.ended.outcome is not Contact.DIED):
             self.ended = None
         if event.tested_on or event.outcome.findings.confirmation:
             self.confirmation = event.outcome.findings.confirmation
-        self._plan_recall(event)
         self.latest, self.given = event, event.rules
+        self._plan_recall(event)
+        if not self.reasons:
+            self._close(event.day)
+
+    def _weigh_symptom(self, event: Assessed) -> None:
+        """A test from before the symptom was reported says nothing about it."""
+        present = [name for name in SYMPTOMS if event.answers.yes(name)]
+        reported = event.measured_on(*present) or self.reasons.get(tables.SYMPTOM)
+        if event.diagnosis or (reported and event.tested_on and event.tested_on >= reported):
+            self.symptom_tested = True
+        elif any(map(event.brings, present)):
+            self.symptom_tested = False
 
     def _answers(self, event: Assessed, reason: str) -> bool:
+        tested = bool(event.tested_on or event.diagnosis)
         if event.from_research or _from(Urgency.TODAY, reason):
             return False
         if reason in tables.NOT_ABOUT_SUGAR:
             return reason == "pressure_140" and event.brings(SYSTOLIC)
-        if event.tested_on or event.diagnosis:
+        if reason == tables.SYMPTOM:
+            return tested and self.symptom_tested
+        if tested or (self.diagnosed and reason in tables.SETTLED_BY_DIAGNOSIS):
             return True
+        if event.answers.path is Path.KNOWN_DIABETES and reason in tables.SCREENING_ONLY:
+            return True  # a review takes its place
         if reason in (RECALL_FORM, tables.NOT_SCORED):
-            return event.brings("weight_kg") if reason == RECALL_FORM else not event.outcome.undecided
+            return event.whole_form if reason == RECALL_FORM else not event.outcome.undecided
         return reason in tables.UNTESTED and event.outcome.findings.glycaemia is not None
 
     def _is_news(self, event: Assessed, rule: str) -> bool:
         """A value that is only inherited does not reopen what has been dealt with."""
+        new = rule not in self.given or REASONS[rule].urgency is event.alert
         if _from(Urgency.TODAY, rule):
-            return REASONS[rule].urgency is event.alert or rule not in self.given
-        if not self.latest or event.whole_form or event.tested_on or event.diagnosis:
+            return new
+        if event.tested_on or event.diagnosis:
             return True
-        if rule in (*tables.AT_RISK, tables.NOT_SCORED) and self.recall and self.recall.reason == RECALL_TEST:
-            return False  # their test no longer holds, but its recall stands
-        return rule not in self.given or REASONS[rule].urgency is event.alert
+        if event.whole_form:  # its result page has told them to book
+            return rule not in self.given or rule not in tables.NEEDS_A_DECISION
+        lapsed = rule in (*tables.AT_RISK, tables.NOT_SCORED) and self.recall and self.recall.reason == RECALL_TEST
+        return new and not lapsed  # a test that no longer holds keeps its recall
 
     def _plan_recall(self, event: Assessed) -> None:
         months = tables.recall_months(event.answers, event.outcome)
@@ -166,11 +199,12 @@ class Progress:
             afresh = standing != reason or event.tested_on or event.diagnosis
         elif event.outcome.findings.glycaemia:
             reason, since, afresh = RECALL_TEST, event.measured_on(HBA1C, FASTING, OGTT), True
+            months = months or tables.USUAL_RECALL_MONTHS
+        elif self.recall and standing == RECALL_TEST:  # that test no longer holds, and can only be brought forward
+            reason, since, months = RECALL_TEST, self.recall.since, tables.USUAL_RECALL_MONTHS
+            afresh = tables.had_high_sugar(event.answers)
         else:
-            reason, since = RECALL_FORM, None
-            afresh = standing != RECALL_TEST and (standing != reason or event.brings("weight_kg"))
-            if standing and event.answers.path is Path.PREGNANT:
-                months = 12  # a pregnancy puts a recall off, and does not cancel it
+            reason, since, afresh = RECALL_FORM, None, standing != RECALL_FORM or event.whole_form
         if afresh:
             since = since or event.day
             self.recall = Recall(reason, since, since + relativedelta(months=months)) if months else None
@@ -184,7 +218,7 @@ class Progress:
             self._drop(lambda reason: _from(Urgency.TODAY, reason))
         match outcome:
             case Contact.BOOKED | Contact.TESTED_ELSEWHERE:
-                self.ended, self.result_by = None, on + timedelta(tables.DAYS_FOR_A_RESULT)
+                self.result_by = on + timedelta(tables.DAYS_FOR_A_RESULT)
                 self.reasons.setdefault(tables.TEST_ASKED_FOR, day)
             case Contact.NO_ANSWER | Contact.CALL_LATER:
                 self.call_on = on
@@ -193,10 +227,11 @@ class Progress:
             case Contact.DID_NOT_ATTEND:
                 self.result_by = None
             case Contact.TOLD:
-                self._tell(day)
+                self._tell()
             case Contact.REFERRED:
                 if self.urgency.rank < Urgency.SOON.rank:
-                    self._drop(lambda reason: reason != "pressure_140" and not (self.result_by and reason != TO_TELL))
+                    stay = self.reasons.keys() - {TO_TELL} if self.result_by else {"pressure_140", *tables.RECALLS}
+                    self._drop(lambda reason: reason not in stay)
             case Contact.NO_FURTHER_ACTION:
                 self.reasons = {}
             case Contact.REOPENED:
@@ -206,24 +241,24 @@ class Progress:
         if not self.reasons:
             self._close(day)
 
-    def _tell(self, day: date) -> None:
+    def _tell(self) -> None:
         known = self.latest is not None and self.latest.answers.path is Path.KNOWN_DIABETES
         stay = tables.NEEDS_A_TEST | tables.NEEDS_A_DECISION | set(tables.RECALLS)
-        if known or TO_TELL in self.reasons:
+        if known or self.symptom_tested:
             stay.remove(tables.SYMPTOM)
         self._drop(lambda reason: reason not in stay)
         self.told = True
 
     def _close(self, day: date) -> None:
-        """Nobody who can be screened or reviewed is closed without a day to come back."""
+        """No adult is closed without a day to come back."""
         self.result_by = self.call_on = None
-        if self.latest and not (self.recall and self.recall.on > day):
-            path = self.latest.answers.path
-            if path is Path.KNOWN_DIABETES:
-                self.recall = Recall(RECALL_REVIEW, day, day + relativedelta(months=6))
-            else:
-                reason = self.recall.reason if self.recall else RECALL_TEST if path is Path.SCREENING else RECALL_FORM
-                self.recall = None if path is Path.UNDER_18 else Recall(reason, day, day + relativedelta(months=12))
+        if not self.latest or self.latest.answers.child or (self.recall and self.recall.on > day):
+            self.recall = self.recall if self.recall and self.recall.on > day else None
+            return
+        path = self.latest.answers.path
+        usual = {Path.KNOWN_DIABETES: RECALL_REVIEW, Path.PREGNANT: RECALL_FORM}.get(path, RECALL_TEST)
+        months = 6 if path is Path.KNOWN_DIABETES else tables.USUAL_RECALL_MONTHS
+        self.recall = Recall(self.recall.reason if self.recall else usual, day, day + relativedelta(months=months))
 
     def absorb(self, other: "Progress") -> None:
         both = (self, other)
@@ -239,7 +274,8 @@ class Progress:
         recalls = (one.recall for one in both if one.recall)
         self.recall = max(recalls, key=lambda recall: (recall.reason != RECALL_FORM, recall.since), default=None)
         self.latest = max((one.latest for one in both if one.latest), key=lambda event: event.at, default=None)
-        self.given |= other.given
+        self.symptom_tested = all(one.symptom_tested or tables.SYMPTOM not in one.reasons for one in both)
+        self.given, self.diagnosed = self.given | other.given, self.diagnosed or other.diagnosed
         self.ended, self.last_contact = ended, self.last_contact or other.last_contact
         for reason, day in other.reasons.items():
             self.reasons[reason] = min(day, self.reasons.get(reason, day))

@@ -108,5 +108,7 @@ class DetailsForm(IdentityForm):
         number: str = self.cleaned_data["record_number"]
         others = self.patient.clinic.patients.filter(record_number=number).exclude(pk=self.patient.pk)
         if number and (other := others.first()):
+            if other.current == self.patient:
+                raise forms.ValidationError("A merge brought this number to the record already, and search finds it.")
             raise forms.ValidationError(f"This number is on the record of {other.current.name}. Search for it.")
         return number

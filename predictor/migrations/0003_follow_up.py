@@ -269,7 +269,7 @@ class Migration(migrations.Migration):
                     ("research", "From a research form"),
                     ("link", "Patient's form, by personal link"),
                     ("diagnosis", "Diabetes diagnosed"),
-                    ("review", "Judged again"),
+                    ("review", "Both records judged together"),
                 ],
                 max_length=10,
             ),

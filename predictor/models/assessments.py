@@ -44,7 +44,7 @@ class Assessment(Happening):
         RESEARCH = "research", "From a research form"
         LINK = "link", "Patient's form, by personal link"
         DIAGNOSIS = "diagnosis", "Diabetes diagnosed"
-        REVIEW = "review", "Judged again"  # after a merge or a new date of birth
+        REVIEW = "review", "Both records judged together"  # after a merge
 
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="assessments")
     number = models.PositiveIntegerField()  # 1, 2, 3 for each patient

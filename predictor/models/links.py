@@ -30,8 +30,12 @@ class Link(Record):
         raise NotImplementedError
 
     @property
-    def date_of_birth(self) -> date | None:
+    def person(self) -> Patient:
         raise NotImplementedError
+
+    def opens_with(self, date_of_birth: date) -> bool:
+        """After a merge, the kept record's date opens it too."""
+        return date_of_birth in (self.person.date_of_birth, self.person.current.date_of_birth)
 
     @property
     def works(self) -> bool:
@@ -55,8 +59,8 @@ class ResultLink(Link):
         return self.assessment
 
     @property
-    def date_of_birth(self) -> date | None:
-        return self.assessment.person.date_of_birth
+    def person(self) -> Patient:
+        return self.assessment.person
 
     @property
     def path(self) -> str:
@@ -96,8 +100,8 @@ class PersonalLink(Link):
         return self.patient
 
     @property
-    def date_of_birth(self) -> date | None:
-        return self.patient.date_of_birth
+    def person(self) -> Patient:
+        return self.patient
 
     @property
     def path(self) -> str:

@@ -12,7 +12,6 @@ from django.db.models import Avg, Case, Count, Q, Sum, When
 
 from predictor.clinical.follow_up import Step
 from predictor.clinical.funnel import Stage
-from predictor.clinical.terms import Glycaemia
 
 from .patients import Patient, PatientQuerySet
 from .places import READY
@@ -75,7 +74,7 @@ def figures(patients: PatientQuerySet, since: date | None) -> Figures:
 class Plan:
     waiting: int  # for a test
     chosen: int
-    no_estimate: int  # of the chosen: they have a high result already, or no chance
+    no_estimate: int  # of the chosen: they have a result already, or no chance
     cases: float  # expected among the rest of the chosen
     spread: float  # the standard deviation of that count, if each chance is right
     all_cases: float  # expected among all who wait
@@ -92,7 +91,7 @@ class Plan:
 def plan(worklist: Worklist, tests: int, listed: int) -> Plan:
     """Tests go first to whoever the rules say cannot wait, and then by chance of diabetes."""
     waiting = worklist.patients.filter(needs_a_test=True).filter(READY | ~Q(step=Step.CLOSED))
-    chance = Case(When(~Q(glycaemia=Glycaemia.DIABETES), then="p_diabetes"))  # a high result has no chance left
+    chance = Case(When(glycaemia="", then="p_diabetes"))  # a blood test outranks the model
     everyone = waiting.aggregate(people=Count("*"), cases=Sum(chance, default=0), mean=Avg(chance, default=0))
     rows = list(waiting.order_by("-priority", "pk").values_list("pk", chance)[:tests])
     chosen = [p for _, p in rows if p is not None]

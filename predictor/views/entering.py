@@ -75,7 +75,7 @@ def correct(request: StaffRequest, assessment_id: UUID) -> HttpResponse:
         audit(request.user, "viewed a patient", original.patient)
         return render(request, "staff/correct.html", {"patient": original.patient, "form": form})
     if corrections.correct(assessment=original, entered=form.corrected(), by=request.user):
-        messages.success(request, "Corrected. The original stays on the timeline.")
+        messages.success(request, "Corrected. The original stays on the timeline, and links to it no longer work.")
     else:
         messages.error(request, WITHDRAWN)
     return redirect("patient", original.patient_id)

@@ -104,7 +104,8 @@ def diagnose(request: StaffRequest, patient_id: UUID) -> HttpResponse:
         try:
             with transaction.atomic():
                 follow_up.diagnose(patient=patient, by=request.user, grounds=given["grounds"], seen=given["seen"])
-                if given["told"]:
+                patient.refresh_from_db()
+                if given["told"] and not patient.ended:
                     follow_up.record(patient=patient, outcome=Contact.TOLD, by=request.user)
         except follow_up.Overtaken:
             messages.error(request, OVERTAKEN)

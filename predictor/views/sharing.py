@@ -32,7 +32,7 @@ def share(request: StaffRequest, assessment_id: UUID) -> HttpResponse:
     shared = find_assessment(request, assessment_id)
     if shared.form.research:
         messages.error(request, "A research result is for staff only.")
-    elif shared.person.date_of_birth:
+    elif shared.patient.date_of_birth:
         links.create(assessment=shared, by=request.user)
     else:
         messages.error(request, "A result link asks for the date of birth, and this record has none. Add it first.")
@@ -58,7 +58,9 @@ def invite_one(request: StaffRequest, patient_id: UUID) -> HttpResponse:
             list(personal_links.links_for(people=[patient.pk], by=request.user, email_from_site=by_email))
         return redirect("invite_one", patient.pk)
     audit(request.user, "viewed a patient", patient)
-    working = (link for link in patient.personal_links.all() if link.works)
+    working = (
+        link for link in PersonalLink.objects.filter(patient__in=[patient, *patient.aliases.all()]) if link.works
+    )
     context = {"patient": patient, "invitations": list(_offers(working, site)), "mail": settings.MAIL_IS_SET_UP}
     return render(request, "staff/invite_one.html", context)
 
@@ -102,7 +104,7 @@ def invite_list(request: StaffRequest) -> HttpResponseBase:
 
 def _offers(given: Iterable[PersonalLink], site: str) -> Iterator[dict[str, Any]]:
     for link in given:
-        patient = link.patient
+        patient = link.patient.current
         subject, message = mail.invitation(patient, site + link.path)
         yield {
             "link": link,

@@ -1,6 +1,7 @@
 import zlib
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
@@ -24,7 +25,7 @@ def worklist(request: StaffRequest) -> HttpResponse:
     since = after.since if after else timezone.now()
     page = listed.page(after)
     pairs = Duplicate.objects.filter(Q(earlier__in=page.patients) | Q(later__in=page.patients), dismissed=False)
-    context = {
+    context: dict[str, Any] = {
         "page": page,
         "counts": None if after or listed.q or not page.groups else listed.counts(),
         "moved": replace(listed, moved=after.since).patients.count() if after else 0,

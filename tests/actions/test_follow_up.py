@@ -44,7 +44,10 @@ PULSE, FASTING = {"pulse_bpm": "70"}, {"fasting_glucose_mg_dl": "150"}
         (["no_further_action", "reopened"], "to_contact"),
         (["declined", PULSE], "closed"),
         (["moved", HIGH], "confirmation_due"),
-        (["died", HIGH], "closed"),
+        (["died", HIGH, AT_RISK], "closed"),
+        ([NORMAL, {"unintended_weight_loss": "yes"}, "told"], "to_contact"),
+        ([{"known_diabetes": "yes"}, "told"], "closed"),
+        ([PREDIABETES, "referred", AT_RISK], "closed"),
     ],
 )
 def test_a_step_moves_on_only_by_its_result_or_a_recorded_reason(person, then, happenings, step):
@@ -68,6 +71,9 @@ def test_a_result_that_never_comes_is_overdue_a_week_after_the_test(person, then
         (AT_RISK | {"prediabetes_history": "yes"}, [NORMAL, "told"], 12),
         (AT_RISK, [PREDIABETES, "referred"], 12),
         (AT_RISK, ["no_further_action"], 12),
+        (AT_RISK, [NORMAL, "told", HIGH, "no_further_action", PULSE], 12),
+        (AT_RISK | {"systolic_mmhg": "150"}, ["referred", {"systolic_mmhg": "120"}], 12),
+        (WELL | {"pregnant": "yes"}, [], 12),
         (AT_RISK, [HIGH, "diagnose", "told"], 3),
         (AT_RISK, [{"hba1c_percent": "6.6"}, "diagnose", "told"], 6),
     ],
@@ -88,6 +94,8 @@ def test_a_test_that_has_stopped_holding_keeps_its_recall(person, then, later):
     recall = patient.wait_until
     later(days=200)
     assert (then(patient, PULSE), patient.wait_until) == ("closed", recall)
+    then(patient, {"prediabetes_history": "yes"})
+    assert patient.wait_until.year == recall.year - 2
 
 
 def test_a_new_form_answers_a_recall_for_a_form_but_not_one_for_a_test(person, then, later):
@@ -96,6 +104,32 @@ def test_a_new_form_answers_a_recall_for_a_form_but_not_one_for_a_test(person, t
     later(days=1100)
     again = WELL | {"age_years": "31"}
     assert (then(formed, again), then(tested, again)) == ("closed", "to_contact")
+
+
+def test_a_weight_is_not_a_new_form(person, then, later):
+    patient = person(WELL)
+    later(days=370)
+    assert then(patient, {"weight_kg": "59"}) == "to_contact"
+
+
+def test_a_recall_that_comes_due_while_a_step_is_open_is_not_put_off(person, then, later):
+    patient = person(AT_RISK | PREDIABETES)
+    later(days=380)
+    assert (then(patient, "told", "referred"), patient.top_rule) == ("to_contact", "recall_test")
+
+
+def test_a_test_from_before_a_symptom_does_not_answer_it(person, then, clinic):
+    patient = person(WELL | {"unintended_weight_loss": "yes"})
+    then(patient, "booked")
+    then(patient, NORMAL, measured_on=clinic.today() - timedelta(80))
+    assert (then(patient, "told"), patient.urgency) == ("test_booked", "soon")
+
+
+def test_nothing_but_reopening_is_recorded_for_someone_who_has_died(person, then):
+    patient = person(AT_RISK)
+    with pytest.raises(follow_up.Overtaken):
+        then(patient, "died", "booked")
+    assert (patient.entries.count(), then(patient, "reopened")) == (1, "to_contact")
 
 
 def test_a_symptom_stays_open_after_it_has_stopped_holding(person, then, later):

@@ -92,6 +92,13 @@ def test_two_records_that_are_urgent_only_together_raise_an_alert(person, merge)
     assert merge(person(WELL | {"pregnant": "yes"}), person(WELL | {"systolic_mmhg": "165"})).alert == "emergency"
 
 
+def test_a_diagnosis_settles_the_screening_of_a_duplicate_whose_language_is_kept(person, then, merge):
+    diagnosed = person(AT_RISK | {"hba1c_percent": "8"})
+    then(diagnosed, "diagnose", "told")
+    merged = merge(diagnosed, person(AT_RISK | {"known_diabetes": "no", "hba1c_percent": "7.2"}, language="es"))
+    assert (then(merged, "told"), merged.path, merged.language) == ("closed", "known_diabetes", "es")
+
+
 def test_a_death_survives_a_merge_with_an_older_form(person, then, merge):
     old, dead = person(AT_RISK), person(AT_RISK)
     then(dead, "died")

@@ -47,7 +47,7 @@ def test_from_the_poster_one_person_reaches_a_diagnosis_and_another_a_recall(ser
         fill_in(phone, address, name=name)
         press(phone, "Send and see my result", "Book a blood test")
         press(phone, "Finish", "Thank you")
-        expect(row(staff, name)).to_contain_text(re.compile("not yet tested.*To contact", re.S))  # with no reload
+        expect(row(staff, name)).to_contain_text(re.compile("no recent test.*To contact", re.S))  # with no reload
         record(staff, name, "Test booked")
         expect(row(staff, name)).to_contain_text("Test booked")
 

@@ -21,6 +21,7 @@ NO_TEST = [
     {"known_diabetes": "no"}, {"random_glucose_mg_dl": 90}, {"ketones_mmol_l": 2}, {"pregnant": "no"},
 ]  # fmt: skip
 TESTS = [{"hba1c_percent": value} for value in (5, 6, 7, 11)] + [{"fasting_glucose_mg_dl": 130}, {"systolic_mmhg": 150}]
+TESTS += [{"systolic_mmhg": 120}]
 KEEP_IT_OPEN = [Contact.BOOKED, Contact.NO_ANSWER, Contact.CALL_LATER, Contact.DID_NOT_ATTEND, Contact.TESTED_ELSEWHERE]
 
 
@@ -43,8 +44,8 @@ def events(story):
     return found
 
 
-@settings(max_examples=300)
-@given(happenings(*NO_TEST, *TESTS, *Contact))
+@settings(max_examples=400)
+@given(happenings(*NO_TEST, *TESTS, *Contact, *[Contact.TOLD, Contact.REFERRED, Contact.NO_FURTHER_ACTION] * 3))
 def test_an_adult_has_an_open_step_a_recall_or_a_recorded_ending(story):
     happened = events([(0, AT_RISK), *story])
     progress = follow(happened)
@@ -56,7 +57,8 @@ def test_an_adult_has_an_open_step_a_recall_or_a_recorded_ending(story):
 @settings(max_examples=300)
 @given(st.sampled_from([AT_RISK, WELL | {"hba1c_percent": 7}]), happenings(*NO_TEST, *KEEP_IT_OPEN, Contact.TOLD))
 def test_no_answers_or_calls_close_a_step_that_needs_a_blood_test(first, story):
-    assert follow(events([(0, first), *story])).step is not Step.CLOSED
+    told_of_diabetes = first is AT_RISK and any(what == {"known_diabetes": "yes"} for _, what in story)
+    assert told_of_diabetes or follow(events([(0, first), *story])).step is not Step.CLOSED
 
 
 @given(happenings(*NO_TEST, *TESTS, *KEEP_IT_OPEN, Contact.REFERRED))

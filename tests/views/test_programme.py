@@ -30,6 +30,13 @@ def test_the_funnel_counts_each_person_once_at_the_furthest_stage_that_they_reac
     assert "Choose a longer one" in as_nurse.get(reverse("programme"), {"months": 1}).text
 
 
+def test_a_test_from_before_someone_was_at_risk_does_not_make_them_tested(later, as_nurse, person, then):
+    patient = person(WELL | {"hba1c_percent": "5"})
+    later(days=1200)
+    then(patient, {"prediabetes_history": "yes"})
+    assert [row[1] for row in as_nurse.get(reverse("programme")).context["funnel"]] == [1, 1, 0, 0]
+
+
 def test_the_month_is_the_clinics_own(as_nurse, person):
     with time_machine.travel(datetime(2026, 2, 1, 5, 30, tzinfo=UTC)):  # still January in Chicago
         person(WELL)

@@ -93,13 +93,44 @@ def test_a_correction_that_changes_the_advice_reopens_a_closed_step_and_one_that
     assert then(patient) == "confirmation_due"
 
 
-def test_a_correction_to_a_worse_value_rings_again_and_another_does_not(person, then, correct, nurse):
+@pytest.mark.parametrize(
+    ("story", "step"),
+    [
+        ([{"random_glucose_mg_dl": "700"}, "told", {"hba1c_percent": "7.2"}, "booked"], "test_booked"),
+        ([{"hba1c_percent": "5.2"}, "told"], "closed"),
+        (["died"], "closed"),
+    ],
+)
+def test_correcting_an_early_form_leaves_later_calls_in_force(person, then, correct, story, step):
+    patient = person(AT_RISK)
+    then(patient, *story)
+    correct(patient.standing().first(), prediabetes_history="yes")
+    assert (then(patient), patient.alert) == (step, None)
+
+
+def test_a_closure_that_rested_on_a_withdrawn_result_does_not_stand(person, then, nurse):
+    patient = person(AT_RISK)
+    then(patient, {"hba1c_percent": "6.1"}, "told", "referred")
+    corrections.mark_in_error(assessment=patient.standing().last(), by=nurse)
+    assert (then(patient), patient.needs_a_test) == ("to_contact", True)
+    assert then(patient, "no_further_action") == "closed"
+
+
+def test_a_result_corrected_to_above_target_is_passed_on_again(person, then, correct):
+    patient = person(WELL | {"known_diabetes": "yes", "hba1c_percent": "6.5"})
+    then(patient, "told")
+    correct(patient.standing().get(), hba1c="9.5")
+    assert then(patient) == "result_in"
+
+
+def test_a_correction_to_another_urgent_rule_rings_again_and_one_within_it_does_not(person, then, correct, nurse):
     patient = person(WELL | {"random_glucose_mg_dl": "320"})
     follow_up.acknowledge(patient=patient, seen=1, by=nurse)
-    for glucose, alert in (("330", None), ("630", "emergency")):
+    for glucose, alert in (("330", None), ("630", "emergency"), ("45", "emergency")):
         correct(patient.standing().get(), random_glucose=glucose)
         then(patient)
         assert patient.alert == alert
+        then(patient, "told")
 
 
 def test_values_that_a_correction_does_not_touch_keep_their_digits_unit_and_date(later, assess, correct, clinic):
@@ -131,7 +162,8 @@ def test_changed_details_keep_the_old_ones_and_a_new_age_is_judged_afresh(as_nur
     page = as_nurse.post(reverse("details", args=[patient.pk]), NEW | {"born_year": "1941"}, follow=True).text
     assert "Name was Ada Example." in page
     assert "Phone was 555 0101." in page
-    assert patient.standing().last().answers.number("age_years") > 80
+    patient.refresh_from_db()
+    assert (patient.standing().get().answers.number("age_years"), patient.age_band) == (patient.age, 75)
     assert list(Patient.objects.matching("jose 3/4/1941")) == [patient]
 
 
