@@ -52,7 +52,7 @@ def refresh(patient: Patient) -> None:
 
     aliases = patient.aliases.all() if any(isinstance(event, Merged) for event in events) else []
     patient.search_text = "" if patient.merged_into_id else search.text(patient, *aliases)[:LONGEST_SEARCH_TEXT]
-    patient.name_key = search.name_key(patient.name)
+    patient.name_key = search.name_key(patient.name)[:LONGEST_SEARCH_TEXT]
     first_time = patient.moved_at is None
     if first_time or before != (patient.place, patient.step, patient.ended):
         patient.moved_at = timezone.now()

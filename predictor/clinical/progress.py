@@ -130,7 +130,8 @@ class Progress:
         self.reasons = dict.fromkeys(news, day) | self.reasons
         if TO_TELL in news or any(_from(Urgency.SOON, reason) for reason in news):
             self.told, self.call_on, self.last_contact = False, None, None
-            self.ended = self.ended if self.ended and self.ended.outcome is Contact.DIED else None
+            died = self.ended and self.ended.outcome is Contact.DIED
+            self.ended = self.ended if died and not any(_from(Urgency.TODAY, reason) for reason in news) else None
         if "unreliable_hba1c" in news or any(_from(Urgency.SOON, reason) for reason in news):
             self.result_by = None
 

@@ -154,10 +154,12 @@ def test_two_symptoms_still_need_a_test_once_the_urgency_is_dealt_with(person, t
     assert (then(patient, "told"), patient.urgency, patient.needs_a_test) == ("to_contact", "soon", True)
 
 
-def test_an_urgent_value_rings_even_for_someone_recorded_as_dead(person, then):
+def test_an_urgent_value_rings_even_for_someone_recorded_as_dead(person, then, nurse):
     patient = person(AT_RISK)
     then(patient, "died", {"random_glucose_mg_dl": "700"})
-    assert (patient.alert, patient.ended) == ("emergency", "")
+    assert patient.alert == "emergency"
+    follow_up.acknowledge(patient=patient, seen=2, by=nurse)
+    assert (then(patient), patient.urgency) == ("to_contact", "emergency")
 
 
 def test_no_answer_waits_two_days_and_leaves_the_due_date_alone(person, then, clinic):
