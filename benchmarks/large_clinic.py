@@ -15,8 +15,7 @@ from django.utils import timezone
 from predictor.actions import accounts, patients
 from predictor.management.demo_clinic import STORIES, Visit
 from predictor.management.made_up import NAMES, MadeUpPerson
-from predictor.models import Assessment, Clinic, Entry, Patient, Result, User, search
-from predictor.models.places import READY
+from predictor.models import Assessment, Clinic, Entry, Patient, Result, User, places, search
 from predictor.tasks import scoring
 from tests.service import PASSWORD
 
@@ -41,12 +40,11 @@ def fill():
     originals = _originals(chance, staff[0])
     for batch in range(1, PATIENTS // ORIGINALS):
         _copy(originals, small if batch % 10 == 0 else large, batch, chance)
-    patients.catch_up([large, small])
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")  # as the server would in time
     print(f"{Patient.objects.count():,} patients and {Assessment.objects.count():,} assessments")
-    print(f"{Patient.objects.filter(READY).count():,} have something to do")
+    print(f"{Patient.objects.filter(places.READY).count():,} have something to do")
 
 
 def _originals(chance, nurse):
@@ -89,12 +87,14 @@ def _copy(originals, clinic, batch, chance):
             record_number=f"R{batch * ORIGINALS + number}",
             date_of_birth=original.date_of_birth - timedelta(days=chance.randrange(365)),
             priority=original.priority + chance.randrange(1000),
-            place_until=date.min,
         )
         patient.search_text, patient.name_key = search.text(patient), search.name_key(patient.name)
         later = timedelta(days=chance.randrange(30))
         if date.min < patient.wait_until < date.max:
             patient.wait_until, patient.due = patient.wait_until + later, patient.due + later
+        now = places.standing(clinic.today(), *(getattr(patient, name) for name in patients.DECIDING))
+        patient.place = now.tier * places.PER_TIER + patient.priority
+        patient.is_overdue, patient.place_until = now.overdue, now.until
         rows[Patient].append(patient)
         for one in assessments:
             rows[Assessment].append(_another(one, patient_id=patient.pk, request_key=uuid.uuid4().hex))

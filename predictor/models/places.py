@@ -28,7 +28,8 @@ HEADINGS = (
     "Nothing to do until their recall", "Waiting", "To do", "Overdue", "Within a week", "Within a week", "Urgent",
     "Urgent, and not acknowledged",
 )  # fmt: skip
-READY = Q(place__gte=Tier.TO_DO * PER_TIER)  # something can be done today
+FIRST_READY = Tier.TO_DO * PER_TIER
+READY = Q(place__gte=FIRST_READY)  # something can be done today
 
 
 class Standing(NamedTuple):

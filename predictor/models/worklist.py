@@ -13,9 +13,9 @@ from predictor.clinical.follow_up import AFTER_THE_WAIT, Step
 
 from .clinics import Clinic, User
 from .patients import Patient, PatientQuerySet
-from .places import READY, heading
+from .places import FIRST_READY, READY, heading
 
-PAGE, MOST_COUNTED = 30, 1000
+PAGE, MOST_COUNTED = 30, 200  # an open list asks every few seconds, so it does not count for ever
 OVERDUE, RECALL_DUE = "overdue", "recall_due"  # filters, beside the steps
 NOBODY = "nobody"
 
@@ -41,6 +41,7 @@ class Counts(NamedTuple):
 class Page:
     groups: list[tuple[str, list[Patient]]]
     last: tuple[int, UUID] | None  # None on the last page
+    counts: Counts  # of the whole list, on its first page
 
     @property
     def patients(self) -> list[Patient]:
@@ -82,23 +83,20 @@ class Worklist:
         waited = [before for before, after in AFTER_THE_WAIT.items() if after == self.step]
         return Q(step=self.step) | (Q(step__in=waited) & READY)
 
-    def counts(self) -> Counts:
-        """An open list asks every few seconds, so it stops counting at a number that nobody could work through."""
-        rows = self.patients.filter(READY).order_by("-place").values_list("is_overdue", flat=True)[: MOST_COUNTED + 1]
-        return Counts(len(rows), sum(rows))
-
     def page(self, after: Cursor | None = None) -> Page:
         """Whoever has moved since the reader left the top is left out of later pages, so nobody comes twice."""
         listed = self.patients.order_by("-place", "pk")
         if after:
             beyond = Q(place__lt=after.place) | Q(pk__gt=after.patient)
             listed = listed.filter(beyond, place__lte=after.place).exclude(moved_at__gt=after.since)
-        rows = list(listed.values_list("place", "pk")[: PAGE + 1])
-        people = Patient.objects.select_related("assignee").in_bulk([pk for _, pk in rows[:PAGE]])
+        rows = list(listed.values_list("place", "pk", "is_overdue")[: (PAGE if after or self.q else MOST_COUNTED) + 1])
+        people = Patient.objects.select_related("assignee").in_bulk([pk for _, pk, _ in rows[:PAGE]])
         clinics = {clinic.pk: clinic for clinic in self.clinics}
         groups: dict[str, list[Patient]] = {}
-        for place, pk in rows[:PAGE]:
+        for place, pk, _ in rows[:PAGE]:
             patient = people[pk]
             patient.clinic = clinics[patient.clinic_id]
             groups.setdefault("Search results" if self.q else heading(place), []).append(patient)
-        return Page(list(groups.items()), rows[PAGE - 1] if len(rows) > PAGE else None)
+        to_do = [overdue for place, _, overdue in rows if place >= FIRST_READY]
+        last = rows[PAGE - 1][:2] if len(rows) > PAGE else None
+        return Page(list(groups.items()), last, Counts(len(to_do), sum(to_do)))

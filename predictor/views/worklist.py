@@ -27,7 +27,7 @@ def worklist(request: StaffRequest) -> HttpResponse:
     pairs = Duplicate.objects.filter(Q(earlier__in=page.patients) | Q(later__in=page.patients), dismissed=False)
     context: dict[str, Any] = {
         "page": page,
-        "counts": None if after or listed.q or not page.groups else listed.counts(),
+        "counts": None if after or listed.q else page.counts,
         "moved": replace(listed, moved=after.since).patients.count() if after else 0,
         "duplicates": {pk for pair in pairs.values_list("earlier", "later") for pk in pair},
         "mail_failed": any(clinic.mail_failed for clinic in listed.clinics),

@@ -162,7 +162,7 @@ def test_pages_take_the_same_queries_however_much_there_is(
         then(everyone[0], "no_answer", {"weight_kg": "103"})
     record = reverse("patient", args=[everyone[0].pk])
     pinned = {
-        "/": 10, "/?q=ada": 9, "/?severity=low&band=low": 7, record: 13, "/programme/": 6, "/programme/planner/": 8,
+        "/": 9, "/?q=ada": 9, "/?severity=low&band=low": 7, record: 13, "/programme/": 6, "/programme/planner/": 8,
     }  # fmt: skip
     for address, queries in pinned.items():
         with django_assert_num_queries(queries):
