@@ -58,4 +58,4 @@ def _test(arguments: list[str]) -> None:
     import pytest
 
     os.chdir(Path(__file__).parents[1])
-    sys.exit(pytest.main(arguments))
+    sys.exit(pytest.main(arguments or ["--numprocesses=2", "--dist=loadfile"]))

@@ -156,7 +156,7 @@ def test_a_patient_and_a_nurse_need_only_a_keyboard(demo, open_page):
 
 def test_a_personal_link_keeps_its_answers_through_a_reload(demo, open_page):
     staff, phone = signed_in(open_page(), demo), open_page()
-    staff.goto(f"{demo.address}/?step=closed")
+    staff.goto(f"{demo.address}/?step=closed&band=low")
     staff.locator("tbody th a").first.click()
     born = re.search(r"born (\d+) (\w+) (\d+)", staff.locator("main").inner_text()).groups()
     staff.get_by_role("link", name="Send them the form").click()
