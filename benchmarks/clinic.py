@@ -8,14 +8,13 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from predictor.management.made_up import NAMES
+from predictor.management.made_up import SURNAMES
 from tests.service import PASSWORD, Service, Unavailable, postgres_and_redis
 
 from .report import table
 from .service import Browser, peak_mb, timings
 
 SAMPLES = 60
-SURNAMES = " ".join(surnames for _, _, surnames in NAMES.values()).split()
 
 
 def requests(browser, address):

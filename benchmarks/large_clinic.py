@@ -14,14 +14,13 @@ from django.utils import timezone
 
 from predictor.actions import accounts, patients
 from predictor.management.demo_clinic import STORIES, Visit
-from predictor.management.made_up import NAMES, MadeUpPerson
+from predictor.management.made_up import NAMES, SURNAMES, MadeUpPerson
 from predictor.models import Assessment, Clinic, Entry, Patient, Result, User, places, search
 from predictor.tasks import scoring
 from tests.service import PASSWORD
 
 PATIENTS, ORIGINALS, ASSESSMENTS_EACH = 100_000, 500, 3
 FIRST_NAMES = " ".join(f"{women} {men}" for women, men, _ in NAMES.values()).split()
-SURNAMES = " ".join(surnames for _, _, surnames in NAMES.values()).split()
 
 
 def fill():

@@ -1,7 +1,6 @@
 """Records that may be one person's."""
 
 from django.db import transaction
-from django.db.models import Q
 
 from predictor.models import Duplicate, Patient, User, search
 
@@ -13,7 +12,7 @@ MOST_OFFERED = 5
 
 def look_for(patient: Patient) -> None:
     """Offer its likely duplicates afresh. A pair that someone has dismissed stays dismissed."""
-    Duplicate.objects.filter(Q(earlier=patient) | Q(later=patient), dismissed=False).delete()
+    Duplicate.objects.offered_for(patient).delete()
     if patient.merged_into_id:
         return
     others = Patient.objects.filter(clinic=patient.clinic_id, merged_into=None).exclude(pk=patient.pk)

@@ -4,13 +4,12 @@ from datetime import date, datetime
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from predictor.clinical.answers import Answers, Value
 from predictor.clinical.follow_up import SETTLING, Contact
-from predictor.clinical.terms import Urgency
 from predictor.models import Assessment, Entry, Patient, User
+from predictor.models.assessments import AssessmentQuerySet
 from predictor.models.entries import NOTE
 
 from . import assessments, patients
@@ -74,8 +73,7 @@ def undo(*, entry: Entry, by: User) -> None:
         entry.save()
         silenced = patient.assessments.filter(acknowledged_at=entry.created_at, acknowledged_by=entry.created_by)
         silenced.update(acknowledged_at=None, acknowledged_by=None)
-        silenced = patient.assessments.filter(acknowledged_at=None, in_error_at=None, remind_at=None)
-        silenced.filter(alert_rank__gte=Urgency.TODAY.rank).update(remind_at=timezone.now())
+        patient.assessments.ringing().filter(remind_at=None).update(remind_at=timezone.now())
         patients.refresh(patient)
         audit(by, "marked an entry as entered in error", entry)
 
@@ -89,9 +87,8 @@ def acknowledge(*, patient: Patient, seen: int, by: User) -> None:
         audit(by, "acknowledged an urgent result", patient)
 
 
-def _acknowledge(some: QuerySet[Assessment], by: User, at: datetime) -> None:
-    ringing = some.filter(alert_rank__gte=Urgency.TODAY.rank, acknowledged_at=None, in_error_at=None)
-    ringing.update(acknowledged_at=at, acknowledged_by=by, remind_at=None)
+def _acknowledge(some: AssessmentQuerySet, by: User, at: datetime) -> None:
+    some.ringing().update(acknowledged_at=at, acknowledged_by=by, remind_at=None)
 
 
 @transaction.atomic
@@ -102,7 +99,13 @@ def assign(*, patient: Patient, to: User | None, by: User) -> None:
 
 @transaction.atomic
 def diagnose(
-    *, patient: Patient, by: User, grounds: str = "", seen: int | None = None, at: datetime | None = None
+    *,
+    patient: Patient,
+    by: User,
+    grounds: str = "",
+    told: bool = False,
+    seen: int | None = None,
+    at: datetime | None = None,
 ) -> None:
     if patients.lock(patient.pk).diagnosed_on:
         return
@@ -112,3 +115,5 @@ def diagnose(
     assessments.submit(patient=patient, answers=answers, request=sending, at=at)
     if grounds:
         add_note(patient=patient, text=f"On the diagnosis: {grounds}", by=by)
+    if told and not patients.lock(patient.pk).ended:
+        record(patient=patient, outcome=Contact.TOLD, by=by, at=at)

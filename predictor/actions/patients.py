@@ -37,7 +37,7 @@ def refresh(patient: Patient) -> None:
     """Bring the columns that lists read into line with all that has happened to the patient."""
     before, identity = (patient.place, patient.step, patient.ended), patient.search_text
     every = list(patient.assessments.select_related("result").defer("result__chart").order_by("created_at", "number"))
-    standing = [one for one in every if not one.in_error_at and not one.form.research]
+    standing = [one for one in every if one.stands]
     events = story.of(patient, [one for one in every if not one.form.research])
 
     _set_result(patient, standing[-1] if standing else None)

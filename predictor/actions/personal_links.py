@@ -48,7 +48,7 @@ def _batch(wanted: Sequence[UUID], by: User, site: str) -> list[PersonalLink]:
 
 @transaction.atomic
 def revoke(*, patient: Patient, by: User) -> None:
-    PersonalLink.objects.filter(patient__in=[patient, *patient.aliases.all()]).update(revoked=True)
+    PersonalLink.objects.leading_to(patient).update(revoked=True)
     audit(by, "revoked personal links", patient)
 
 

@@ -128,11 +128,12 @@ class Progress:
     def open(self, news: Set[str], day: date) -> None:
         """Something pressing cannot wait for a booking or a call, and matters to someone who has moved or declined."""
         self.reasons = dict.fromkeys(news, day) | self.reasons
-        if TO_TELL in news or any(_from(Urgency.SOON, reason) for reason in news):
+        pressing = any(_from(Urgency.SOON, reason) for reason in news)
+        if pressing or TO_TELL in news:
             self.told, self.call_on, self.last_contact = False, None, None
             died = self.ended and self.ended.outcome is Contact.DIED
             self.ended = self.ended if died and not any(_from(Urgency.TODAY, reason) for reason in news) else None
-        if "unreliable_hba1c" in news or any(_from(Urgency.SOON, reason) for reason in news):
+        if pressing or "unreliable_hba1c" in news:
             self.result_by = None
 
     def assess(self, event: Assessed) -> None:
@@ -253,8 +254,10 @@ class Progress:
     def _close(self, day: date) -> None:
         """No adult is closed without a day to come back."""
         self.result_by = self.call_on = None
-        if not self.latest or self.latest.answers.child or (self.recall and self.recall.on > day):
-            self.recall = self.recall if self.recall and self.recall.on > day else None
+        if self.recall and self.recall.on > day:
+            return
+        if not self.latest or self.latest.answers.child:
+            self.recall = None
             return
         path = self.latest.answers.path
         usual = {Path.KNOWN_DIABETES: RECALL_REVIEW, Path.PREGNANT: RECALL_FORM}.get(path, RECALL_TEST)

@@ -21,6 +21,7 @@ NAMES = {  # women's first names, men's first names, surnames
               "Aziz Haddad Kaya Nasser Saleh"),
 }
 # fmt: on
+SURNAMES = " ".join(surnames for _, _, surnames in NAMES.values()).split()
 
 
 class MadeUpPerson:

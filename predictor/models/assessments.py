@@ -21,6 +21,9 @@ class AssessmentQuerySet(models.QuerySet["Assessment"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(patient__in=Patient.objects.visible_to(user)).select_related("patient__clinic", "result")
 
+    def ringing(self) -> Self:
+        return self.filter(alert_rank__gte=Urgency.TODAY.rank, acknowledged_at=None, in_error_at=None)
+
 
 class Happening(Record):
     """Something on a patient's timeline."""
@@ -89,9 +92,13 @@ class Assessment(Happening):
         return URGENCIES[self.alert_rank]
 
     @property
+    def stands(self) -> bool:
+        """Whether it is in `Patient.standing`."""
+        return not self.in_error_at and not self.form.research
+
+    @property
     def can_be_corrected(self) -> bool:
-        has_answers = self.source not in (self.Source.DIAGNOSIS, self.Source.REVIEW)
-        return has_answers and not self.in_error_at and not self.form.research
+        return self.stands and self.source not in (self.Source.DIAGNOSIS, self.Source.REVIEW)
 
     @property
     def rings(self) -> bool:

@@ -1,6 +1,7 @@
 """Links that a patient opens without signing in. Each one's ID is its secret."""
 
 from datetime import date, timedelta
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
@@ -68,11 +69,17 @@ class ResultLink(Link):
 
     @property
     def works(self) -> bool:
-        return super().works and not self.assessment.in_error_at and not self.assessment.form.research
+        return super().works and self.assessment.stands
 
     def is_open_to(self, browser_key: str) -> bool:
         in_time = self.open_until is not None and timezone.now() < self.open_until
         return self.works and in_time and constant_time_compare(browser_key, self.browser_key)
+
+
+class PersonalLinkQuerySet(models.QuerySet["PersonalLink"]):
+    def leading_to(self, patient: Patient) -> Self:
+        """With those of the records that were merged into theirs."""
+        return self.filter(patient__in=[patient, *patient.aliases.all()])
 
 
 class PersonalLink(Link):
@@ -88,6 +95,8 @@ class PersonalLink(Link):
     email = models.CharField(max_length=10, choices=Email, default="")
     email_after = models.DateTimeField(null=True)  # set only while one is queued
     site = models.CharField(max_length=200, default="")  # the address that the email gives
+
+    objects = PersonalLinkQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["email_after"], condition=models.Q(email="queued"), name="links_to_email")]

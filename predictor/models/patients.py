@@ -156,12 +156,19 @@ class Patient(Record):
         return History(map(Answers.from_json, entries), self.clinic.local(now), self.diagnosed_on is not None)
 
 
+class DuplicateQuerySet(models.QuerySet["Duplicate"]):
+    def offered_for(self, *people: Patient) -> Self:
+        return self.filter(models.Q(earlier__in=people) | models.Q(later__in=people), dismissed=False)
+
+
 class Duplicate(Record):
     """Two records that may be one person's."""
 
     earlier = models.ForeignKey(Patient, models.CASCADE, related_name="+")
     later = models.ForeignKey(Patient, models.CASCADE, related_name="+")
     dismissed = models.BooleanField(default=False)
+
+    objects = DuplicateQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["earlier", "later"], name="one_pair")]

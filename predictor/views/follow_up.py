@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,8 +12,6 @@ from django.views.decorators.http import require_POST
 from predictor.actions import follow_up
 from predictor.actions.audit import audit
 from predictor.clinical.advice import CONFIRMATION
-from predictor.clinical.catalogue import SCREENING, TESTS
-from predictor.clinical.follow_up import Contact
 from predictor.clinical.terms import Confirmation
 from predictor.forms.follow_up import ContactForm, DiagnosisForm, NoteForm
 from predictor.models import Entry, Patient
@@ -22,7 +19,7 @@ from predictor.models import Entry, Patient
 from .access import StaffRequest, find_patient, posted
 from .record import overview
 from .tags import word
-from .values import rows
+from .values import blood_tests
 
 OVERTAKEN = "Nothing was recorded, because something new has come in for this patient. Read it, then record again."
 RECENT = 3
@@ -100,13 +97,8 @@ def diagnose(request: StaffRequest, patient_id: UUID) -> HttpResponse:
     confirmation = latest.result.outcome.findings.confirmation
     form = DiagnosisForm(posted(request), confirmation not in (None, Confirmation.NEEDED), len(context["every"]))
     if form.is_valid():
-        given = form.cleaned_data
         try:
-            with transaction.atomic():
-                follow_up.diagnose(patient=patient, by=request.user, grounds=given["grounds"], seen=given["seen"])
-                patient.refresh_from_db()
-                if given["told"] and not patient.ended:
-                    follow_up.record(patient=patient, outcome=Contact.TOLD, by=request.user)
+            follow_up.diagnose(patient=patient, by=request.user, **form.cleaned_data)
         except follow_up.Overtaken:
             messages.error(request, OVERTAKEN)
             form.data = request.POST.dict() | {"seen": len(context["every"])}
@@ -114,10 +106,9 @@ def diagnose(request: StaffRequest, patient_id: UUID) -> HttpResponse:
             messages.success(request, "The diagnosis is recorded.")
             return redirect("patient", patient.pk)
     audit(request.user, "viewed a patient", patient)
-    fields = [SCREENING.by_name[name] for name in TESTS]
     context |= {
         "form": form,
-        "tests": [row for one in context["standing"] for row in rows(one.brought, fields)],
+        "tests": blood_tests(context["standing"]),
         "verdict": CONFIRMATION.get(confirmation, "No result that still holds is in the diabetes range."),
     }
     return render(request, "staff/diagnose.html", context)

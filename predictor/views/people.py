@@ -41,7 +41,9 @@ def find_to_merge(request: StaffRequest, patient_id: UUID) -> HttpResponse:
     patient, typed = find_patient(request, patient_id), request.GET.get("q", "")[:200]
     others = Patient.objects.visible_to(request.user).filter(clinic=patient.clinic).exclude(pk=patient.pk)
     found = others.matching(typed).order_by("name", "pk")[:FOUND] if typed else []
-    return render(request, "staff/find_to_merge.html", {"patient": patient, "typed": typed, "found": found})
+    return render(
+        request, "staff/find_to_merge.html", {"patient": patient, "typed": typed, "found": found, "most": FOUND}
+    )
 
 
 def merge(request: StaffRequest, patient_id: UUID, other_id: UUID) -> HttpResponse:

@@ -13,20 +13,19 @@ from predictor.clinical import advice
 from predictor.clinical.catalogue import AGE, FROM_STAFF, ON_THE_PHONE, SCREENING, TESTS
 from predictor.clinical.fields import Topic
 from predictor.clinical.urgency import RULES
-from predictor.models import Assessment
 
 from .access import StaffRequest, find_assessment, find_patient
 from .language import switched_to
 from .patient_result import what_to_tell
 from .record import overview
-from .values import rows
+from .values import blood_tests, rows
 
 MOST_TESTS = 8
 
 
 def for_the_patient(request: StaffRequest, assessment_id: UUID) -> HttpResponse:
-    assessment: Assessment = find_assessment(request, assessment_id)
-    if assessment.form.research or assessment.in_error_at:
+    assessment = find_assessment(request, assessment_id)
+    if not assessment.stands:
         messages.error(request, "A research result, or one entered in error, is not for the patient.")
         return redirect("assessment", assessment.pk)
     audit(request.user, "opened a patient's printout", assessment)
@@ -42,9 +41,7 @@ def referral(request: StaffRequest, patient_id: UUID) -> HttpResponse:
         return redirect("patient", patient.pk)
     audit(request.user, "opened a referral", patient)
     answers, outcome = latest.answers, latest.result.outcome
-    fields = [SCREENING.by_name[name] for name in TESTS]
-    tests = [row for one in context["standing"] for row in rows(one.brought, fields)]
-    tests.sort(key=lambda row: row["value"].at, reverse=True)
+    tests = sorted(blood_tests(context["standing"]), key=lambda row: row["value"].at, reverse=True)
     told = [field for field in ON_THE_PHONE if field.topic is not Topic.BODY and field.name not in (AGE, "sex")]
     context |= {
         "outcome": outcome,
@@ -54,7 +51,7 @@ def referral(request: StaffRequest, patient_id: UUID) -> HttpResponse:
         "tests": tests[:MOST_TESTS],
         "earlier_tests": len(tests[MOST_TESTS:]),
         "measurements": rows(
-            answers, [*SCREENING.about(Topic.BODY), *(f for f in FROM_STAFF if f.units and f not in fields)]
+            answers, [*SCREENING.about(Topic.BODY), *(f for f in FROM_STAFF if f.units and f.name not in TESTS)]
         ),
         "yes": [field.label for field in told if answers.yes(field.name)],
         "no": [field.label for field in told if answers.choice(field.name) == "no"],

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -37,7 +36,7 @@ def overview(patient: Patient) -> dict[str, Any]:
     """What every page about one patient's follow-up needs."""
     related = patient.assessments.select_related("result", "created_by", "acknowledged_by", "in_error_by")
     every = list(related.order_by("created_at", "number"))
-    standing = [one for one in every if not one.in_error_at and not one.form.research]
+    standing = [one for one in every if one.stands]
     return {
         "patient": patient,
         "every": every,
@@ -70,7 +69,7 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment | None) -> 
     }
     if shown.form.research:
         return render(request, "staff/research.html", context | research.contents(shown))
-    pairs = Duplicate.objects.filter(Q(earlier=patient) | Q(later=patient), dismissed=False)
+    pairs = Duplicate.objects.offered_for(patient)
     uncounted = Answers({name: value for name, value in shown.brought.items() if answers.get(name) != value})
     context |= {
         "notes": list(advice.for_staff(answers, outcome, patient.clinic.now())),

@@ -58,9 +58,7 @@ def invite_one(request: StaffRequest, patient_id: UUID) -> HttpResponse:
             list(personal_links.links_for(people=[patient.pk], by=request.user, email_from_site=by_email))
         return redirect("invite_one", patient.pk)
     audit(request.user, "viewed a patient", patient)
-    working = (
-        link for link in PersonalLink.objects.filter(patient__in=[patient, *patient.aliases.all()]) if link.works
-    )
+    working = (link for link in PersonalLink.objects.leading_to(patient) if link.works)
     context = {"patient": patient, "invitations": list(_offers(working, site)), "mail": settings.MAIL_IS_SET_UP}
     return render(request, "staff/invite_one.html", context)
 

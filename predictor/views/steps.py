@@ -2,7 +2,7 @@
 
 from django import template
 
-from predictor.clinical.follow_up import RECALL_FORM, RECALL_REVIEW, RECALL_TEST, Contact, Step
+from predictor.clinical.follow_up import ENDINGS, RECALL_FORM, RECALL_REVIEW, RECALL_TEST, Contact, Step
 from predictor.clinical.outcome import Outcome
 from predictor.clinical.terms import Urgency
 from predictor.clinical.urgency import RULES
@@ -48,12 +48,11 @@ def outcomes(patient: Patient) -> list[tuple[Contact, ...]]:
     """In rows: those that keep a step going, those that finish one, and those that end all follow-up."""
     if patient.ended:
         return [(Contact.REOPENED,)]
-    endings = (Contact.DECLINED, Contact.MOVED, Contact.DIED)
     if patient.current_step is Step.CLOSED:
-        return [(Contact.BOOKED, Contact.REFERRED, Contact.REOPENED), endings]
+        return [(Contact.BOOKED, Contact.REFERRED, Contact.REOPENED), ENDINGS]
     finishing = (Contact.TOLD, Contact.REFERRED, Contact.NO_FURTHER_ACTION)
     to_tell = patient.step in (Step.RESULT_IN, Step.PATIENT_TOLD) or patient.urgency_rank >= Urgency.TODAY.rank
-    return [finishing, GOING_ON, endings] if to_tell else [GOING_ON, finishing, endings]
+    return [finishing, GOING_ON, ENDINGS] if to_tell else [GOING_ON, finishing, ENDINGS]
 
 
 @register.filter

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import SCREENING, TESTS
 from predictor.clinical.fields import Field
 from predictor.models import Assessment
 
@@ -14,6 +15,12 @@ def rows(answers: Answers, fields: Iterable[Field], blanks: bool = False) -> lis
         for field in fields
         if (value := answers.get(field.name)) or blanks
     ]
+
+
+def blood_tests(assessments: Iterable[Assessment]) -> list[dict[str, Any]]:
+    """Each one once, with the assessment that brought it."""
+    fields = [SCREENING.by_name[name] for name in TESTS]
+    return [row for one in assessments for row in rows(one.brought, fields)]
 
 
 def graded_on(assessment: Assessment) -> list[dict[str, object]]:

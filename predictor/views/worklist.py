@@ -3,7 +3,6 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -24,7 +23,7 @@ def worklist(request: StaffRequest) -> HttpResponse:
     listed, after = form.worklist(), form.cleaned_data["after"]
     since = after.since if after else timezone.now()
     page = listed.page(after)
-    pairs = Duplicate.objects.filter(Q(earlier__in=page.patients) | Q(later__in=page.patients), dismissed=False)
+    pairs = Duplicate.objects.offered_for(*page.patients)
     context: dict[str, Any] = {
         "page": page,
         "counts": None if after or listed.q else page.counts,
