@@ -27,9 +27,6 @@ class BirthDateWidget(forms.MultiWidget):
     def __init__(self) -> None:
         super().__init__({"day": forms.TextInput, "month": forms.TextInput, "year": forms.TextInput})
 
-    def decompress(self, value: date | None) -> list[int | None]:
-        return [value.day, value.month, value.year] if value else [None, None, None]
-
 
 class BirthDateField(forms.Field):
     """Day, month and year in boxes of their own, so that their order is never in doubt."""
@@ -94,7 +91,9 @@ class DetailsForm(IdentityForm):
     opted_out = forms.BooleanField(label="Wants no texts or emails", required=False)
 
     def __init__(self, data: Any, patient: Patient) -> None:
-        initial = {name: getattr(patient, name, None) for name in self.base_fields} | {"born": patient.date_of_birth}
+        initial = {name: getattr(patient, name, None) for name in self.base_fields}
+        if born := patient.date_of_birth:
+            initial["born"] = [born.day, born.month, born.year]
         super().__init__(data, patient.clinic.today(), initial)
         self.patient = patient
         self.fields["name"].error_messages = {"required": "Enter the patient's name."}

@@ -1,3 +1,4 @@
+import re
 import uuid
 from datetime import timedelta
 
@@ -165,6 +166,14 @@ def test_changed_details_keep_the_old_ones_and_a_new_age_is_judged_afresh(as_nur
     patient.refresh_from_db()
     assert (patient.standing().get().answers.number("age_years"), patient.age_band) == (patient.age, 75)
     assert list(Patient.objects.matching("jose 3/4/1941")) == [patient]
+
+
+def test_saving_the_details_page_as_it_opens_changes_nothing(as_nurse, person):
+    patient = person(WELL, phone="555 0101", email="ada@example.org", record_number="R7")
+    url, before = reverse("details", args=[patient.pk]), list(Patient.objects.values())
+    boxes = dict(re.findall(r'<input[^>]* name="(\w+)"[^>]* value="([^"]*)"', as_nurse.get(url).text))
+    assert as_nurse.post(url, boxes | {"language": "en"}).status_code == 302
+    assert (list(Patient.objects.values()), patient.entries.count()) == (before, 0)
 
 
 def test_staff_add_a_patient_on_one_page_once_and_a_taken_record_number_is_refused(as_nurse, clinic):
