@@ -37,7 +37,7 @@ def cohort(years):
 
 
 def ours(seed):
-    model, later = fit(subjects(TRAINING_YEARS), "cgru", seed, lambda done: None), cohort(REPORT_YEARS)
+    model, later = fit(subjects(TRAINING_YEARS), "cgru", seed), cohort(REPORT_YEARS)
     shifts = {tier: checks.blank_shifts(model.risk, later.table, tier) for tier in ("phone", "labs")}
     scored = score_tiers(model.risk.predict_proba, later)
     return model.to_bytes(), scored, checks.wrong_way(model.risk, later.table), shifts
@@ -61,7 +61,7 @@ def theirs(tier):
 
 def leaving_out(year):
     sides = [[s for s in subjects(TRAINING_YEARS) if (s.cycle == year) == side] for side in (False, True)]
-    return evaluate(fit(sides[0], "cgru", 0, lambda done: None), sides[1])
+    return evaluate(fit(sides[0], "cgru", 0), sides[1])
 
 
 def report_risk(pool):

@@ -1,8 +1,11 @@
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
 Handler = Callable[[HttpRequest], HttpResponse]
+TAKE_FILES = {"upload", "api_uploads"}
 
 
 def no_store(get_response: Handler) -> Handler:
@@ -14,3 +17,13 @@ def no_store(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+class SmallBodies(MiddlewareMixin):
+    """The server lets in a body as large as an upload. Django's own limit covers neither files nor DRF's JSON."""
+
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        too_large = int(request.META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if too_large and request.resolver_match and request.resolver_match.url_name not in TAKE_FILES:
+            return HttpResponse("This request is too large.", "text/plain", status=413)
+        return None

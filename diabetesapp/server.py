@@ -54,5 +54,5 @@ def serve(listener: socket.socket) -> None:
         ident="diabetesapp",
         url_scheme="https" if proxied else "http",
         clear_untrusted_proxy_headers=not proxied,
-        max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        max_request_body_size=settings.MOST_UPLOAD_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
     )

@@ -16,6 +16,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent  # a wh
 DATASETS = home.datasets()
 SECRET_KEY = home.secret_key()
 DEBUG = False
+MOST_UPLOAD_BYTES = 25_000_000
 
 PUBLIC_URL = os.environ.get("PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
@@ -83,6 +84,7 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "diabetesapp.middleware.no_store",
+    "diabetesapp.middleware.SmallBodies",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

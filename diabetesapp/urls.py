@@ -4,6 +4,7 @@ from allauth.account import views as account
 from django.urls import path
 
 from predictor.api import assessments as api
+from predictor.api import trained_models as models_api
 from predictor.api import training as training_api
 from predictor.views import (
     administration,
@@ -21,6 +22,7 @@ from predictor.views import (
     record,
     sharing,
     staff_accounts,
+    trained_models,
     training,
     waiting_room,
     worklist,
@@ -74,9 +76,17 @@ urlpatterns = [
     path("models/<uuid:model_id>/card/", model_card.one, name="model_card"),
     # Administrators
     path("setup/<str:token>/", first_run.setup, name="setup"),
-    path("models/", training.models, name="models"),
+    path("models/", trained_models.models, name="models"),
+    path("models/monitor/", trained_models.monitor, name="monitor"),
+    path("models/<uuid:model_id>/", trained_models.one, name="model"),
+    path("models/<uuid:model_id>/activate/", trained_models.activate, name="activate"),
+    path("models/<uuid:model_id>/compare/", trained_models.compare, name="compare"),
+    path("models/<uuid:model_id>/file/", trained_models.download, name="download_model"),
     path("models/retrain/", training.retrain, name="retrain"),
-    path("models/<uuid:model_id>/activate/", training.activate, name="activate"),
+    path("models/uploads/", training.upload, name="upload"),
+    path("models/uploads/<uuid:upload_id>/remove/", training.remove_upload, name="remove_upload"),
+    path("models/runs/<uuid:run_id>/", training.run, name="run"),
+    path("models/runs/<uuid:run_id>/cancel/", training.cancel, name="cancel_run"),
     path("clinics/", administration.clinics, name="clinics"),
     path("clinics/add/", administration.add_clinic, name="add_clinic"),
     path("clinics/<uuid:clinic_id>/", administration.change_clinic, name="change_clinic"),
@@ -95,6 +105,14 @@ urlpatterns = [
     path("api/v1/assessments/<uuid:assessment_id>/chart.svg", api.Chart.as_view(), name="api_chart"),
     path("api/v1/training-runs/", training_api.Runs.as_view(), name="api_runs"),
     path("api/v1/training-runs/<uuid:run_id>/", training_api.OneRun.as_view(), name="api_run"),
-    path("api/v1/models/", training_api.Models.as_view(), name="api_models"),
-    path("api/v1/models/<uuid:model_id>/activate/", training_api.Activate.as_view(), name="api_activate"),
+    path("api/v1/training-runs/<uuid:run_id>/cancel/", training_api.Cancel.as_view(), name="api_cancel"),
+    path("api/v1/training-data/", training_api.Data.as_view(), name="api_training_data"),
+    path("api/v1/training-uploads/", training_api.Uploads.as_view(), name="api_uploads"),
+    path("api/v1/training-uploads/<uuid:upload_id>/", training_api.OneUpload.as_view(), name="api_upload"),
+    path("api/v1/models/", models_api.Models.as_view(), name="api_models"),
+    path("api/v1/models/monitor/", models_api.Monitor.as_view(), name="api_monitor"),
+    path("api/v1/models/<uuid:model_id>/", models_api.OneModel.as_view(), name="api_model"),
+    path("api/v1/models/<uuid:model_id>/activate/", models_api.Activate.as_view(), name="api_activate"),
+    path("api/v1/models/<uuid:model_id>/compare/", models_api.Compare.as_view(), name="api_compare"),
+    path("api/v1/models/<uuid:model_id>/file/", models_api.File.as_view(), name="api_model_file"),
 ]

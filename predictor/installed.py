@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 HERE = Path(__file__).parent
 RECIPES = sorted(path.stem.replace("_", "-") for path in (HERE / "ml" / "recipes").glob("[!_]*.py"))
 # What `train` uses unless it is told otherwise, and so what ships.
@@ -13,6 +13,15 @@ USUAL_RECIPE = {
     "lab_panel": "skip-gru",
     "checkup": "plain-dnn",
 }
+# Each questionnaire's public data, as it is named in the folder of data sets.
+PUBLIC_DATA = {
+    "screening": "nhanes",
+    "lifestyle": "brfss_2015_5050.csv.gz",
+    "pima": "pima.csv",
+    "lab_panel": "lmch.csv",
+    "checkup": "nhanes",
+}
+LMCH_ADDRESS = "https://data.mendeley.com/datasets/wj9rwkp9c2/1"  # it serves only browsers
 
 
 def shipped(questionnaire: str) -> Path:

@@ -8,6 +8,9 @@ htmx.onLoad((page) => {
     button.hidden = false;
     button.onclick = () => print();
   }
+  for (const input of page.querySelectorAll("[data-most-bytes]")) {
+    input.onchange = () => input.setCustomValidity(input.files[0]?.size > input.dataset.mostBytes ? input.dataset.tooLarge : "");
+  }
   for (const button of page.querySelectorAll("[data-copy]")) {
     button.hidden = !navigator.clipboard;
     button.onclick = () => navigator.clipboard.writeText(button.dataset.copy).then(() => (button.textContent = "Copied"));

@@ -10,12 +10,13 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from predictor.clinical import labels, sampling, traits
 from predictor.clinical.events import Assessed, Merged
 from predictor.clinical.follow_up import REASONS
 from predictor.clinical.funnel import journey
 from predictor.clinical.outcome import Outcome, band_of
 from predictor.clinical.progress import Progress, follow
-from predictor.clinical.terms import Path, Urgency
+from predictor.clinical.terms import Glycaemia, Path, Urgency
 from predictor.clinical.urgency import RULES
 from predictor.models import Assessment, Clinic, Patient, places, search
 from predictor.models.patients import MERGED, RESEARCH_ONLY
@@ -47,6 +48,7 @@ def refresh(patient: Patient) -> None:
     _set_follow_up(patient, follow(events))
     for name, value in asdict(journey([event for event in events if isinstance(event, Assessed)])).items():
         setattr(patient, name, value)
+    _set_lesson(patient, standing)
     diagnoses = (one for one in standing if one.source == Assessment.Source.DIAGNOSIS)
     patient.diagnosed_on = next((patient.clinic.local(one.created_at).date() for one in diagnoses), None)
 
@@ -100,6 +102,21 @@ def _set_result(patient: Patient, latest: Assessment | None) -> None:
     patient.glycaemia = (outcome.findings.glycaemia or "") if outcome else ""
     patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")
     patient.scoring = latest.result.status if latest else ""
+
+
+def _set_lesson(patient: Patient, standing: list[Assessment]) -> None:
+    lesson = labels.lesson([one.visit for one in standing])
+    first = lesson.first if lesson else None
+    patient.found = labels.label(first.answers) is Glycaemia.DIABETES if first else None
+    patient.finds = sampling.finds(first.answers) if first else 1
+    patient.stratum, patient.traits, patient.labelled_rows = None, 0, 0
+    patient.chance_before = patient.model_before = None
+    if lesson:
+        result = standing[lesson.screened_at].result
+        patient.stratum = sampling.stratum(lesson.screened, result.outcome.band)
+        patient.traits, patient.labelled_rows = traits.as_bits(lesson.screened), len(lesson.rows)
+        if (chance := result.outcome.prediction.p_diabetes) is not None and (not first or first.foreseen):
+            patient.chance_before, patient.model_before = chance, result.model_id
 
 
 def _set_follow_up(patient: Patient, progress: Progress) -> None:

@@ -1,75 +1,71 @@
-import hashlib
+"""A training run, from the button to its candidate."""
+
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
 from diabetesapp.celery import TRAINING, nudge
-from predictor.models import Status, TrainedModel, TrainingRun, User
+from predictor.models import Status, TrainedModel, TrainingRun, Upload, User
+from predictor.models.jobs import OPEN
+from predictor.models.trained_models import WorkerJob
 
-from . import jobs
+from . import jobs, trained_models
 from .audit import audit
 
 
-def start(*, questionnaire: str, recipe: str, by: User) -> TrainingRun:
-    """While a questionnaire has an open run, asking again starts nothing and gives that run."""
+def start(*, questionnaire: str, by: User, key: UUID | None = None, **choices: Any) -> TrainingRun:
+    """Sending the same `key` again, or asking while the questionnaire has an open run, gives that run."""
     with suppress(IntegrityError), transaction.atomic():
         # The shipped models have seed 0, and the same seed on the same data would only repeat them.
         seed = TrainingRun.objects.count() + 1
-        run = TrainingRun.objects.create(questionnaire=questionnaire, recipe=recipe, seed=seed, requested_by=by)
+        run = TrainingRun.objects.create(
+            pk=key or uuid4(), questionnaire=questionnaire, seed=seed, requested_by=by, **choices
+        )
         audit(by, "started a training run", run)
         transaction.on_commit(partial(nudge, TRAINING))
-    return TrainingRun.objects.filter(questionnaire=questionnaire).latest("created_at")
+        return run
+    runs = TrainingRun.objects.filter(questionnaire=questionnaire)
+    return TrainingRun.objects.filter(pk=key or uuid4()).first() or runs.latest("created_at")
 
 
 @transaction.atomic
-def activate(*, model: TrainedModel, by: User) -> bool:
-    """Every worker uses it from its next batch, and no stored result changes. False if this version cannot run it."""
-    if not model.runs:
-        return False
-    rivals = TrainedModel.objects.filter(questionnaire=model.questionnaire)
-    list(rivals.select_for_update().order_by("pk").values_list("pk"))  # two administrators take turns
-    rivals.filter(active=True).update(active=False)
-    model.active = bool(rivals.filter(pk=model.pk).update(active=True))
-    audit(by, "activated a model", model)
-    return True
+def cancel(*, run: TrainingRun, by: User) -> None:
+    """Its worker finds that it has lost the claim, and stops."""
+    still_open = TrainingRun.objects.filter(pk=run.pk, status__in=OPEN)
+    if still_open.update(status=Status.CANCELLED, finished_at=timezone.now()):
+        _drop_upload(run)
+        audit(by, "cancelled a training run", run)
+    run.refresh_from_db()
 
 
 @transaction.atomic
-def store_model(*, content: bytes, metadata: dict[str, Any], shipped: bool = False) -> TrainedModel:
-    """As a candidate. A newly shipped model is activated, unless the clinic is using one of its own."""
-    questionnaire, recipe = metadata["about"]["questionnaire"], metadata["about"]["recipe"]
-    active = TrainedModel.objects.filter(questionnaire=questionnaire, active=True)
-    model, created = TrainedModel.objects.get_or_create(
-        sha256=hashlib.sha256(content).hexdigest(),
-        defaults={
-            "questionnaire": questionnaire,
-            "recipe": recipe,
-            "file": content,
-            "metadata": metadata,
-            "shipped": shipped,
-        },
-    )
-    if created:
-        audit(None, "stored a model", model)
-    if created and shipped:
-        active.filter(shipped=True).update(active=False)
-    if shipped and not active.exists():
-        TrainedModel.objects.filter(pk=model.pk).update(active=True)
-        audit(None, "activated the shipped model", model)
-    return model
-
-
-@transaction.atomic
-def finish(*, run: TrainingRun, content: bytes, metadata: dict[str, Any]) -> None:
+def finish(
+    *, run: TrainingRun, content: bytes, metadata: dict[str, Any], against: TrainedModel, report: dict[str, Any]
+) -> None:
     if jobs.update(run):
-        jobs.update(run, status=Status.DONE, progress=1, model=store_model(content=content, metadata=metadata))
+        model = trained_models.store_compared(content=content, metadata=metadata, against=against, report=report)
+        jobs.update(run, status=Status.DONE, progress=1, stage="", model=model, recipe=model.recipe)
+        _drop_upload(run)
         audit(None, "finished a training run", run)
 
 
 @transaction.atomic
-def fail(*, run: TrainingRun, error: str, retry: bool = False) -> None:
-    status = jobs.after_failure(run) if retry else Status.FAILED
-    if jobs.update(run, status=status, error=error if status == Status.FAILED else "", progress=0, stage=""):
-        audit(None, "failed a training run" if status == Status.FAILED else "requeued a training run", run)
+def fail(*, job: WorkerJob, error: str, retry: bool = False) -> None:
+    failed = not retry or jobs.after_failure(job) == Status.FAILED
+    changes: dict[str, Any] = {"status": Status.FAILED, "error": error} if failed else {"status": Status.QUEUED}
+    if isinstance(job, TrainingRun):
+        changes |= {"progress": 0, "stage": "", "curves": [], "expected_at": None}
+    if isinstance(job, Upload) and failed:
+        changes["content"] = b""
+    if jobs.update(job, **changes):
+        if failed and isinstance(job, TrainingRun):
+            _drop_upload(job)
+        audit(None, "failed a training job" if failed else "restarted a training job", job)
+
+
+def _drop_upload(run: TrainingRun) -> None:
+    Upload.objects.filter(runs=run).delete()

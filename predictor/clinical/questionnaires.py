@@ -8,6 +8,7 @@ from typing import Any
 
 from .catalogue import AGE, DIASTOLIC, FASTING, HBA1C, OGTT, SCREENING, SYSTOLIC, YES_NO
 from .fields import Field, Label, Questionnaire, Topic, Unit
+from .retraining import DONE
 from .terms import Diagnosis
 
 CLINICAL = SCREENING.by_name
@@ -159,11 +160,10 @@ QUESTIONNAIRES = {SCREENING.name: SCREENING} | RESEARCH
 
 
 def trained_on(about: dict[str, Any]) -> str:
-    """Whom a research model learned from, as a sentence."""
-    data = about["trained_on"]
-    who = (
-        f"{RESEARCH[about['questionnaire']].population} ({data['source']})"
-        if data["public"]
-        else f"people in the file {data['source']}"
-    )
-    return f"It was trained on {data['people']:,} {who}."
+    """Whom a model learned from, in a sentence or two."""
+    trainings = [*about["earlier"], about["trained_on"]]
+    first, later = trainings[0], trainings[1:]
+    questionnaire = QUESTIONNAIRES[about["questionnaire"]]
+    who = f"{questionnaire.population} ({first['source']})" if first.get("public") else f"people in {first['source']}"
+    steps = [f"{DONE[step['depth']]} on {step['people']:,} people in {step['source']}" for step in later]
+    return f"It was trained on {first['people']:,} {who}." + (f" It was then {', then '.join(steps)}." if steps else "")

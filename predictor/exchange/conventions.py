@@ -35,7 +35,7 @@ def _order(dates: Collection[str]) -> DateOrder:
     if unclear and day_first == month_first:
         raise UnreadableFile(
             f"Is the day or the month first in the birth date “{unclear}”? "
-            "Write the dates as YYYY-MM-DD, or pass --dates dmy or --dates mdy."
+            "Write the dates as YYYY-MM-DD, or give their order (for a command, --dates dmy or --dates mdy)."
         )
     return "dmy" if day_first else "mdy"
 

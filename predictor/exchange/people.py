@@ -32,9 +32,14 @@ class PeopleFile:
     """Opening it raises `UnreadableFile` or succeeds. After that, only single rows can be refused."""
 
     def __init__(
-        self, path: Path, today: date, date_order: DateOrder | None = None, questionnaire: Questionnaire = SCREENING
+        self,
+        path: Path,
+        today: date,
+        date_order: DateOrder | None = None,
+        questionnaire: Questionnaire = SCREENING,
+        most_rows: int | None = None,
     ) -> None:
-        known = Headings(questionnaire)
+        known, most_rows = Headings(questionnaire), most_rows or MOST_ROWS
         rows = read_rows(path, known.score, [field.name for field in questionnaire.inputs[:3]])
         headings = next(rows)
         self.header = known.read(headings)
@@ -43,9 +48,9 @@ class PeopleFile:
         self._others = self.header.positions.keys() & {*rules_only(questionnaire), *(one.column for one in self.labels)}
         filled = (row for row in rows if "".join(row).strip() and row != headings)
         cells: dict[str, str] = {}  # one copy of each distinct cell keeps a large file small
-        self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, MOST_ROWS + 1)]
-        if len(self._rows) > MOST_ROWS:
-            raise UnreadableFile(f"It has more than {MOST_ROWS:,} rows. Split it.")
+        self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, most_rows + 1)]
+        if len(self._rows) > most_rows:
+            raise UnreadableFile(f"It has more than {most_rows:,} rows. Split it.")
         for row in self._rows:
             row += [""] * (self.header.width - len(row))
         known.refuse_unread_tests(self.header, self._rows)
@@ -53,6 +58,10 @@ class PeopleFile:
         numeric = [column for column, (_, unit) in questionnaire.columns.items() if unit]
         self._mark = decimal_mark(text for column in numeric for text in self._distinct(column))
         self._dates = iso_dates(self._distinct(DATE_OF_BIRTH), date_order, today)
+
+    @property
+    def ignored(self) -> str:
+        return f"Ignored columns: {', '.join(self.header.ignored)}"
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -15,14 +15,13 @@ from predictor import installed
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.questionnaires import QUESTIONNAIRES
-from predictor.exchange.people import PeopleFile, Person
+from predictor.exchange.people import PeopleFile
 from predictor.exchange.sheets import UnreadableFile
 from predictor.ml.downloads import DataError
 from predictor.models import TrainedModel
 
 if TYPE_CHECKING:
-    from predictor.ml.cohort import Subject
-    from predictor.ml.dataset import Dataset
+    from predictor.ml.labelled import Labelled
     from predictor.ml.loading import AnyModel
 
 CANNOT_READ = 2
@@ -73,55 +72,27 @@ class DataCommand(Base):
 
     def read_people(self, path: Path, options: dict[str, Any]) -> PeopleFile:
         try:
-            people = PeopleFile(path, date.today(), options["dates"], self.questionnaire(options))
+            return PeopleFile(path, date.today(), options["dates"], self.questionnaire(options))
         except UnreadableFile as error:
             raise CommandError(f"Cannot read {path}. {error}", returncode=CANNOT_READ) from error
-        if people.header.ignored:
-            self.note(f"Ignored columns: {', '.join(people.header.ignored)}")
-        return people
 
-    def read_subjects(self, options: dict[str, Any], usual_years: str) -> tuple[list["Subject"], str]:
-        """For `screening`, from --data or --years, with a name for where they came from."""
-        from predictor.ml import nhanes, nhanes_files
-        from predictor.ml.cohort import Subject
-
+    def read_labelled(self, options: dict[str, Any]) -> "Labelled | None":
         if not (path := options["data"]):
-            cycles = nhanes_files.cycles_in(options["years"] or usual_years)
-            return nhanes.load(settings.DATASETS, cycles), nhanes_files.describe(cycles)
-        people = list(self.read_people(path, options))
-        self._note_left_out([person for person in people if person.checked.problems])
-        return [Subject(one.checked.answers, id=one.id) for one in people if not one.checked.problems], path.name
+            return None
+        people = self.read_people(path, options)
+        from predictor.ml import labelled
 
-    def read_dataset(self, options: dict[str, Any], usual_years: str) -> "Dataset":
-        """The same for a research questionnaire."""
-        from predictor.ml import dataset, nhanes_files, public_data
+        file = labelled.read(people, path.name)
+        for note in file.notes:
+            self.note(note)
+        return file
 
-        questionnaire = self.questionnaire(options)
-        if options["years"] and questionnaire in public_data.FILES:
-            raise CommandError(
-                f"--years is for NHANES, and {questionnaire.name} has other data.", returncode=CANNOT_READ
-            )
-        if not (path := options["data"]):
-            cycles = nhanes_files.cycles_in(options["years"] or usual_years)
-            return public_data.load(questionnaire, settings.DATASETS, cycles)
-        data, refused = dataset.read(self.read_people(path, options), path.name)
-        self._note_left_out(refused)
-        if data.prevalence:
-            self.note(
-                f"Half of these people have diabetes, so this is taken for BRFSS's 50/50 file, whose real share is "
-                f"{data.prevalence:.1%}. If it is not, rename the column {dataset.BALANCED_LABEL} to diabetes."
-            )
-        return data
+    def cycles(self, options: dict[str, Any], usual_years: str) -> list[int]:
+        from predictor.ml import nhanes_files
 
-    def _note_left_out(self, refused: list[Person]) -> None:
-        if refused:
-            first = refused[0]
-            self.note(f"Left out {len(refused):,} rows with problems. Row {first.id}, {first.checked.problems[0]}")
-
-    def add_data_arguments(self, parser: ArgumentParser, usual_years: str) -> None:
-        source = parser.add_mutually_exclusive_group()
-        source.add_argument("--data", type=Path, metavar="FILE", help="labelled people, instead of the public data")
-        source.add_argument("--years", help=f"NHANES cycles (default: {usual_years})")
+        if options["years"] and installed.PUBLIC_DATA[name := self.questionnaire(options).name] != "nhanes":
+            raise CommandError(f"--years is for NHANES, and {name} has other data.", returncode=CANNOT_READ)
+        return nhanes_files.cycles_in(options["years"] or usual_years)
 
     def load_model(self, options: dict[str, Any]) -> "AnyModel":
         """The file given, or else the active model, or else the shipped one. A file also settles the questionnaire."""
@@ -152,7 +123,8 @@ def _in_use(questionnaire: str) -> bytes:
     shipped = installed.shipped(questionnaire).read_bytes()
     if not database.has_table(TrainedModel._meta.db_table):
         return shipped
-    active = TrainedModel.objects.filter(questionnaire=questionnaire, active=True)
+    active = TrainedModel.objects.in_use(questionnaire)
     if not TrainedModel.objects.filter(sha256=hashlib.sha256(shipped).hexdigest()).exists():
-        active = active.filter(shipped=False)  # just upgraded: the next worker will switch to the new one
+        # Just upgraded: the next worker will switch to the new one.
+        active = active.filter(shipped=False, metadata__format=installed.MODEL_FORMAT)
     return bytes(active.values_list("file", flat=True).first() or shipped)

@@ -10,14 +10,19 @@ GLUCOSE_KNOTS = np.log([70, 90, 105, 125, 160, 220, 400])  # mg/dL
 FEWEST_CASES = 20
 
 
-def fit_rising(inputs: Floats, label: Flags, weight: Floats, prior: Floats) -> Floats:
-    """Logistic regression whose slopes cannot be negative, drawn gently towards `prior`. Intercept last."""
-    design = np.column_stack([inputs, np.ones(len(inputs))])
+def fit_rising(
+    inputs: Floats, label: Flags | Floats, weight: Floats, prior: Floats, pull: Floats | float = 0.1
+) -> Floats:
+    """Logistic regression whose slopes cannot be negative. Intercept last.
+
+    Each slope is drawn towards its `prior`, and `pull` is 1 ÷ the variance of that belief.
+    """
+    design, pull = np.column_stack([inputs, np.ones(len(inputs))]), np.append(np.full(len(prior), pull), 0)
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         z, away = design @ coefficients, np.append(coefficients[:-1] - prior, 0)
-        value = weight @ (np.logaddexp(0, z) - label * z) + 0.05 * away @ away
-        return value, design.T @ (weight * (expit(z) - label)) + 0.1 * away
+        value = weight @ (np.logaddexp(0, z) - label * z) + pull / 2 * away @ away
+        return value, design.T @ (weight * (expit(z) - label)) + pull * away
 
     bounds = [(0, None)] * len(prior) + [(None, None)]
     return minimize(loss, np.append(prior, 0), jac=True, method="L-BFGS-B", bounds=bounds).x

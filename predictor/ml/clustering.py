@@ -3,28 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.metrics import roc_auc_score
 
 from predictor.clinical.grading import floor
 from predictor.clinical.terms import Basis
 
 from .cohort import Subject
+from .measures import auc
 from .severity import CANDIDATES, GLYCAEMIA, Grader
 from .table import Floats, Table, tabulate
 
 SMALL_CLUSTERS, BRANCHES, ELBOW = 32, 16, 8
 SMALLEST_GRADE = 0.15  # as a share of people; it leaves room for a tenth in another population
 FEWEST_PEOPLE = 300
+FURTHEST_MOVE = 0.5  # of a cut, on the index, where there are no complications to check it by
 
 
 class Yardsticks(NamedTuple):
     floors: np.ndarray
     albuminuria: Floats
     retinopathy: Floats
+
+
+class Tree(NamedTuple):
+    clusters: dict[str, Any]
+    gaps: list[float]  # between its main branches
 
 
 def gradable(subjects: Sequence[Subject], basis: Basis) -> list[Subject]:
@@ -42,8 +47,23 @@ def fit_grader(subjects: Sequence[Subject], basis: Basis) -> Grader | None:
         np.array([s.albuminuria for s in people]),
         np.array([s.retinopathy for s in people]),
     )
-    ranked = sorted(_candidates(table, basis), key=lambda one: -roc_auc_score(yardsticks.albuminuria, one.index(table)))
+    damaged = yardsticks.albuminuria == 1
+    ranked = sorted(_candidates(table, basis), key=lambda one: -auc(damaged, one.index(table)).value)
     return next(filter(None, (_cut(grader, grader.index(table), yardsticks) for grader in ranked)), None)
+
+
+def recluster(grader: Grader, subjects: Sequence[Subject]) -> Grader | None:
+    """The same index, clustered on these people. None where they are too few, or too unlike the earlier ones.
+
+    Each cut moves to the nearest gap between branches, so that a grade still means what it meant for complications.
+    """
+    people = [subject.answers for subject in gradable(subjects, grader.basis)]
+    if len(people) < FEWEST_PEOPLE or not (tree := _tree(index := grader.index(tabulate(people)))):
+        return None
+    cuts = [min(tree.gaps, key=lambda gap: abs(gap - cut)) for cut in grader.cuts]
+    if cuts[0] >= cuts[1] or np.abs(np.subtract(cuts, grader.cuts)).max() > FURTHEST_MOVE:
+        return None
+    return replace(grader, cuts=cuts, clusters=tree.clusters | {"elbow": _elbow(index)})
 
 
 def _candidates(table: Table, basis: Basis) -> Iterator[Grader]:
@@ -63,6 +83,13 @@ def _cut(grader: Grader, index: Floats, yardsticks: Yardsticks) -> Grader | None
 
     Its last three would follow the index's spread alone, and lump the healthiest in with the average.
     """
+    if not (tree := _tree(index)):
+        return None
+    separation, cuts = max((_separation(index, pair, yardsticks), pair) for pair in combinations(tree.gaps, 2))
+    return replace(grader, cuts=list(cuts), clusters=tree.clusters | {"elbow": _elbow(index)}) if separation else None
+
+
+def _tree(index: Floats) -> Tree | None:
     if len(np.unique(index.round(6))) < 2 * SMALL_CLUSTERS:
         return None
     clusters = _k_means(index, SMALL_CLUSTERS)
@@ -70,16 +97,17 @@ def _cut(grader: Grader, index: Floats, yardsticks: Yardsticks) -> Grader | None
     centroids, sizes = clusters.cluster_centers_[order, 0], np.bincount(clusters.labels_)[order]
     merges = ward(centroids, sizes)
     gaps = sorted(float(centroids[gap : gap + 2].mean()) for gap, _ in merges[1 - BRANCHES :])
-    separation, cuts = max((_separation(index, pair, yardsticks), pair) for pair in combinations(gaps, 2))
-    if not separation:
-        return None
-    elbow = [round(_k_means(index, count).inertia_ / len(index) / index.var(), 4) for count in range(1, ELBOW + 1)]
-    found = {"centroids": centroids.round(4).tolist(), "sizes": sizes.tolist(), "merges": merges, "elbow": elbow}
-    return replace(grader, cuts=list(cuts), clusters=found)
+    return Tree({"centroids": centroids.round(4).tolist(), "sizes": sizes.tolist(), "merges": merges}, gaps)
 
 
-def _k_means(index: Floats, count: int) -> KMeans:
+def _elbow(index: Floats) -> list[float]:
+    return [round(_k_means(index, count).inertia_ / len(index) / index.var(), 4) for count in range(1, ELBOW + 1)]
+
+
+def _k_means(index: Floats, count: int) -> Any:
     """It starts from evenly spaced ranks, so no seed moves a grade."""
+    from sklearn.cluster import KMeans  # a recalibration with few cases need not wait for it
+
     start = np.quantile(np.unique(index.round(6)), (np.arange(count) + 0.5) / count)
     return KMeans(count, init=start[:, None], n_init=1, random_state=0).fit(index[:, None])
 

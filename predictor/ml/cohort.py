@@ -4,18 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from predictor.clinical import labels, sampling, traits
 from predictor.clinical.ada import ada_score
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import AGE, FASTING, HBA1C
-from predictor.clinical.glycaemia import worst_range
-from predictor.clinical.terms import Glycaemia, Guideline, Path
+from predictor.clinical.catalogue import AGE, FASTING, HBA1C, SYMPTOMS
+from predictor.clinical.glycaemia import DIABETES
+from predictor.clinical.terms import Glycaemia, Path
 
-from .table import Flags, Floats, Table, tabulate
+from .calibration import FEWEST_CASES
+from .table import YES, Flags, Floats, Table, tabulate
 
 FEWEST_WITH_BOTH = 50
+LEAST_YIELD = 0.3
 TELLING = (AGE, "height_cm", "weight_kg", HBA1C)
 
 
@@ -25,11 +29,13 @@ class Subject:
     cycle: int = 0  # the survey cycle's first year
     albuminuria: float = math.nan  # These two are yardsticks for severity, and never inputs.
     retinopathy: float = math.nan
-    id: str = ""  # in a file, where one person may have several rows
+    id: str = ""  # where one person may have several rows
+    weight: float = 1  # how many of those screened it stands for. At 0 it is learned from, and measures nothing
+    entered: float = 0  # when a clinic recorded it, as a timestamp
 
     @property
     def label(self) -> Glycaemia | None:
-        return worst_range(self.answers, (HBA1C, FASTING), Guideline.ADA)
+        return labels.label(self.answers)
 
     @property
     def has_diabetes(self) -> bool:
@@ -48,21 +54,23 @@ class Cohort:
             if subject.answers.path is Path.SCREENING and subject.label
             if not subject.cycle or HBA1C in subject.answers
         ]
-        labels = [subject.label for subject in self.subjects]
+        found = [subject.label for subject in self.subjects]
         self.table: Table = tabulate([subject.answers for subject in self.subjects])
         self.cycle: Floats = np.array([subject.cycle for subject in self.subjects], dtype=float)
-        self.diabetes = np.array([label is Glycaemia.DIABETES for label in labels], dtype=bool)
-        self.prediabetes = np.array([label is Glycaemia.PREDIABETES for label in labels], dtype=bool)
+        self.diabetes = np.array([label is Glycaemia.DIABETES for label in found], dtype=bool)
+        self.prediabetes = np.array([label is Glycaemia.PREDIABETES for label in found], dtype=bool)
+        self.weight: Floats = np.array([subject.weight for subject in self.subjects], dtype=float)
         self.both_tests = ~np.isnan(self.table[HBA1C] + self.table[FASTING])
 
     @cached_property
     def tested_twice_at_random(self) -> bool:
         """As in a survey. A clinic often orders the second test because the first was high."""
-        if self.both_tests.sum() < FEWEST_WITH_BOTH:
+        judged = (self.cycle > 0) | ~self.cycle.any()  # in a mix, the survey's people calibrate
+        if self.both_tests[judged].sum() < FEWEST_WITH_BOTH:
             return False
         for test in (HBA1C, FASTING):
             values = np.log(self.table[test])
-            twice, once = values[self.both_tests], values[~self.both_tests & ~np.isnan(values)]
+            twice, once = values[self.both_tests & judged], values[~self.both_tests & judged & ~np.isnan(values)]
             if len(once):
                 allowed = 0.1 + 3 * np.sqrt(1 / len(once) + 1 / len(twice))  # standard deviations
                 if abs(twice.mean() - once.mean()) > allowed * np.nanstd(values):
@@ -75,13 +83,45 @@ class Cohort:
         return self.both_tests | (not self.tested_twice_at_random)
 
     @cached_property
+    def yields(self) -> tuple[Floats, float]:
+        """The share of cases that each row's tests find, and the least that those shares could truly be.
+
+        Those tested twice at random show what one test misses. Without them it is only known to lie between
+        nothing and what it misses in NHANES.
+        """
+        twice = self.both_tests & self.diabetes
+        if not self.tested_twice_at_random or twice.sum() < FEWEST_CASES:
+            return np.ones(len(self)), float(np.mean([sampling.finds(one.answers) for one in self.subjects]))
+        alone = [(self.table[test][twice] >= DIABETES[test].conventional).mean() for test in (HBA1C, FASTING)]
+        finds = np.select([self.both_tests, np.isnan(self.table[FASTING])], [1, alone[0]], alone[1])
+        return finds.clip(min=LEAST_YIELD), 1.0
+
+    @cached_property
+    def traits(self) -> np.ndarray:
+        return np.array([traits.as_bits(subject.answers) for subject in self.subjects], dtype=np.int64)
+
+    def __getitem__(self, rows: Flags) -> "Cohort":
+        return self if rows.all() else Cohort(list(compress(self.subjects, rows)))
+
+    @cached_property
     def ada(self) -> Floats:
         return np.array([ada_score(subject.answers) for subject in self.subjects], dtype=float)
 
-    @property
+    @cached_property
     def keys(self) -> list[bytes]:
         """What each row is known by, in a model's memory of its training."""
         return [" ".join(f"{s.answers.number(name) or 0:.1f}" for name in TELLING).encode() for s in self.subjects]
 
     def __len__(self) -> int:
         return len(self.subjects)
+
+
+def hints(table: Table) -> Floats:
+    """[people, 2]: reasons for which a clinic tests, and which no model reads."""
+    groups = (SYMPTOMS, ("other_reason_to_test",))
+    return np.column_stack([np.any([table[name] == YES for name in names], axis=0) for names in groups]).astype(float)
+
+
+def shares(bits: np.ndarray) -> dict[str, float]:
+    """Of people with each trait."""
+    return {label: round(float((bits & bit > 0).mean()), 3) for label, bit in traits.BITS.items()}

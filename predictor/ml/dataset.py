@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,6 +53,20 @@ class Dataset:
     @cached_property
     def rows(self) -> Rows:
         return Rows(matrix(self.questionnaire, self.table), self.labels, self.groups, self.classes)
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        """What each row is known by, in a model's memory of its training."""
+        return [row.tobytes() for row in np.nan_to_num(self.rows.x, nan=-1).round(3)]
+
+    def joined(self, other: "Dataset") -> Self:
+        """With those of the other's rows that are not copies of these."""
+        mine = set(self.keys)
+        other = other[np.array([key not in mine for key in other.keys])]
+        table = {name: np.append(self.table[name], column) for name, column in other.table.items()}
+        groups = np.append(self.groups, other.groups + self.groups.max() + 1)
+        both: dict[str, Any] = {"table": table, "labels": np.append(self.labels, other.labels), "groups": groups}
+        return replace(self, source=f"{other.source} and {self.source}", public=False, **both)
 
     @classmethod
     def of(

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from predictor.clinical.catalogue import RANDOM
+from predictor.clinical.sampling import Estimate
 from predictor.clinical.terms import Basis
 
 from .clustering import gradable
 from .cohort import Cohort, Subject
 from .downloads import DataError
-from .measures import Estimate, Scored, auc, calibration_slope, mixed, observed_over_expected
+from .measures import Scored, auc, calibration_slope, mixed, observed_over_expected
 from .model import Model
 from .seen import share_seen
 from .severity import GRADES, Grader
@@ -29,23 +30,27 @@ HIDDEN_FROM = {
 
 def evaluate(model: Model, subjects: Sequence[Subject]) -> Figures:
     cohort = Cohort(subjects)
-    if not mixed(cohort.diabetes):
-        raise DataError(
-            f"Of {len(cohort):,} undiagnosed adults with an HbA1c or fasting glucose, {cohort.diabetes.sum():,} "
-            "are in the diabetes range. Measuring a model needs at least two who are and two who are not."
-        )
+    return figures(model, cohort, score_tiers(model.risk.predict_proba, cohort), subjects)
+
+
+def figures(model: Model, cohort: Cohort, tiers: dict[str, Scored], subjects: Sequence[Subject]) -> Figures:
     return {
         "people": len(cohort),
         "cases": int(cohort.diabetes.sum()),
         "calibrated_on": "both_tests" if cohort.tested_twice_at_random else "everyone",
         "share_trained_on": share_seen(model.seen, cohort.keys),
-        "tiers": {name: _tier(scored) for name, scored in score_tiers(model.risk.predict_proba, cohort).items()},
+        "tiers": {name: _tier(scored) for name, scored in tiers.items()},
         "severity": {basis.value: grades(model.graders[basis], subjects) for basis in Basis},
     }
 
 
 def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dict[str, Scored]:
     """The tiers that this cohort can measure."""
+    if not mixed(cohort.diabetes):
+        raise DataError(
+            f"Of {len(cohort):,} undiagnosed adults with an HbA1c or fasting glucose, {cohort.diabetes.sum():,} "
+            "are in the diabetes range. Measuring a model needs at least two who are and two who are not."
+        )
     included = {"random_glucose": ~np.isnan(cohort.table[RANDOM])}
     for tier, names in (("vitals", VITALS), ("labs", LABS)):
         # Where nearly everyone has them, the few without stay in, so that the tiers compare like with like.

@@ -1,5 +1,7 @@
 """Fits the risk model to a cohort: the recipe, then its calibration and the random-glucose update."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from predictor.clinical.catalogue import RANDOM, SCREENING
@@ -10,10 +12,10 @@ from .cohort import Cohort
 from .features import matrix
 from .folds import same_person
 from .inputs import Encoder
-from .loop import Progress
-from .network_fitting import fit_network
+from .network_fitting import fit_network, tune_network
 from .parts.step import Rows
 from .pipeline import Pipeline
+from .progress import Progress
 from .recipes import RECIPES
 from .risk import NetworkCore, RecipeCore, RiskModel
 from .table import VITALS_AND_LABS, without
@@ -25,12 +27,20 @@ OPTIMISM = (5, 20)  # for each stage, the slope keeps cases ÷ (cases + this)
 DRIFT = 0.9  # a survey's people are never quite those whom the model meets later
 
 
-def fit_risk(cohort: Cohort, recipe: str, seed: int, progress: Progress) -> RiskModel:
+def fit_risk(cohort: Cohort, recipe: str, seed: int, progress: Progress, held_out: Cohort | None = None) -> RiskModel:
     if recipe != "cgru":
         pipeline = Pipeline.fit(RECIPES[recipe], three_classes(cohort), seed, progress)
         return _calibrate(RecipeCore(SCREENING, pipeline), cohort)
     encoder = Encoder.fit(cohort.table, cohort.diabetes)
-    return _calibrate(NetworkCore(encoder, fit_network(cohort, encoder, seed, progress).double().eval()), cohort)
+    return _calibrate(NetworkCore(encoder, fit_network(cohort, encoder, seed, progress, held_out)), cohort)
+
+
+def tune_risk(risk: RiskModel, cohort: Cohort, seed: int, progress: Progress, held_out: Cohort | None) -> RiskModel:
+    """It keeps its calibration, which the caller then fits to these people."""
+    if isinstance(risk.core, RecipeCore):
+        tuned = risk.core.pipeline.tuned(three_classes(cohort), seed, progress)
+        return replace(risk, core=replace(risk.core, pipeline=tuned))
+    return replace(risk, core=replace(risk.core, network=tune_network(risk.core, cohort, seed, progress, held_out)))
 
 
 def three_classes(cohort: Cohort) -> Rows:

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
-Progress = Callable[[float], None]
 BatchLoss = Callable[[np.ndarray], Tensor]  # of these rows
 
 

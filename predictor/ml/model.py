@@ -15,10 +15,11 @@ from predictor.clinical.grading import grade_basis
 from predictor.clinical.outcome import Explanation, Grade, Prediction, band_of
 from predictor.clinical.terms import Basis
 
-from . import model_file
+from . import model_file, seen
 from .comparisons import compare
 from .parts.step import Arrays
 from .risk import LAST_STEPS, RecipeCore, RiskModel
+from .seen import Memory
 from .severity import Grader
 from .table import Floats, Table, tabulate, take
 
@@ -30,7 +31,7 @@ class Model:
     risk: RiskModel
     graders: dict[Basis, Grader]
     typical: dict[str, Floats]  # each field's usual value, by sex
-    seen: np.ndarray
+    seen: Memory
     about: dict[str, Any]  # questionnaire, recipe, seed, trained_on, held_out, card
 
     def predict(self, cases: Sequence[tuple[Answers, Findings]], *, explain: bool) -> list[Prediction]:
@@ -66,7 +67,7 @@ class Model:
         return list(explain(self.risk.single_precision, table, self.typical))
 
     def to_bytes(self) -> bytes:
-        arrays = self.risk.arrays() | {"seen": self.seen} | {f"typical.{n}": v for n, v in self.typical.items()}
+        arrays = self.risk.arrays() | seen.arrays(self.seen) | {f"typical.{n}": v for n, v in self.typical.items()}
         core, severity = self.risk.core, [asdict(grader) for grader in self.graders.values()]
         return model_file.write(arrays, self.about, core.inputs, core.steps + LAST_STEPS, severity)
 
@@ -74,7 +75,8 @@ class Model:
     def restore(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:
         graders = {grader.basis: grader for grader in map(Grader.from_json, metadata["severity"])}
         typical = {field.name: arrays[f"typical.{field.name}"] for field in SCREENING.inputs}
-        return cls(RiskModel.from_arrays(arrays, metadata), graders, typical, arrays["seen"], metadata["about"])
+        risk = RiskModel.from_arrays(arrays, metadata)
+        return cls(risk, graders, typical, seen.from_arrays(arrays), metadata["about"])
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:

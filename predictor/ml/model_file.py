@@ -1,5 +1,6 @@
 """The one model format: safetensors arrays with JSON metadata. Nothing in it is pickled."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +28,16 @@ def write(arrays: Arrays, about: dict[str, Any], inputs: list[str], steps: list[
         "steps": steps, "about": about, "severity": severity,
     }  # fmt: skip
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return safetensors.numpy.save(contiguous, {"diabetesapp": json.dumps(metadata, allow_nan=False)})
+    metadata["checksum"] = _checksum(contiguous, json.loads(json.dumps(metadata, allow_nan=False)))
+    return safetensors.numpy.save(contiguous, {"diabetesapp": json.dumps(metadata)})
+
+
+def _checksum(arrays: Arrays, metadata: dict[str, Any]) -> str:
+    """A file with one changed byte would otherwise load, and give wrong chances."""
+    digest = hashlib.sha256(json.dumps(metadata | {"checksum": ""}, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 def read_metadata(content: bytes) -> dict[str, Any]:
@@ -43,12 +53,14 @@ def opened(content: bytes) -> Iterator[tuple[Arrays, dict[str, Any]]]:
         arrays, metadata = safetensors.numpy.load(content), read_metadata(content)
         if metadata["format"] != FORMAT:
             raise ModelError(f"It has format {metadata['format']}, and this version reads format {FORMAT}.")
+        if metadata["checksum"] != _checksum(arrays, metadata):
+            raise ValueError("it has changed since it was written")
         if metadata["fields"] != QUESTIONNAIRES[metadata["about"]["questionnaire"]].signature:
             raise ModelError(OTHER_QUESTIONS)
         if not all(np.isfinite(a).all() for name, a in arrays.items() if not name.startswith("typical.")):
             raise ValueError("a weight is not finite")
         yield arrays, metadata
-    except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError) as error:
+    except (SafetensorError, ValueError, LookupError, TypeError, RuntimeError, AttributeError) as error:
         raise ModelError("It is damaged, or is not a diabetesapp model.") from error
 
 

@@ -1,16 +1,22 @@
-"""Fits the screening network to a cohort."""
+"""Fits the screening network to a cohort, or fine-tunes one that is already fitted."""
+
+from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
 import torch
 from scipy.special import expit
+from torch import Tensor
 from torch.nn import functional
 
 from predictor.clinical.catalogue import DIASTOLIC, FASTING, HBA1C, OGTT, SYSTOLIC
 
 from . import loop
-from .cohort import Cohort
+from .cohort import Cohort, hints
 from .inputs import Encoder
 from .network import Network
+from .progress import Progress
+from .risk import NetworkCore
 from .table import OPTIONAL, Floats, Table, size, take
 
 EPOCHS, BATCH = 10, 512
@@ -18,6 +24,8 @@ RATE, WEIGHT_DECAY = 3e-3, 0.05
 LINEAR_RATE = 3e-2  # at the network's rate the linear part would still be far from its optimum when training ends
 FEWEST_STEPS = 150  # a small file needs more epochs
 MAIN_OUTPUT_WEIGHT = 8.0
+TUNING_STEPS, FEWEST_TUNING_EPOCHS, TIE = 60, 3, 4.0
+MOST_WATCHED, MOST_POINTS = 2000, 20  # rows on which a loss curve is measured, and its points
 
 # Cases are few but everyone has a test, so training also asks whether each test passes these levels.
 LEVELS = {HBA1C: (5.4, 5.7, 6.0, 6.2, 6.5, 7.0), FASTING: (100, 110, 126), OGTT: (140, 200)}
@@ -32,42 +40,108 @@ PANELS = (
 )  # fmt: skip
 
 
-def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: loop.Progress) -> Network:
+class Objective:
+    """The loss on some people, under the circumstances of the cohort that is learned from."""
+
+    def __init__(self, people: Cohort, learned_from: Cohort, encoder: Encoder) -> None:
+        self.table, self.encoder = people.table, encoder
+        self.measured = _tensor(_targets(people))  # [people, outputs], NaN where it was not measured
+        self.outputs, self.targets = self.measured.shape[1], self.measured.nan_to_num()
+        self.weights = self.measured.isfinite() * torch.tensor([MAIN_OUTPUT_WEIGHT] + [1.0] * (self.outputs - 1))
+        # Used in training only: what a label from one test falls short by, each survey cycle's laboratory drift,
+        # and a clinic's reasons to test.
+        cycles, counts = np.unique(learned_from.cycle, return_counts=True)
+        drift = (people.cycle[:, None] == cycles) - counts / len(learned_from)
+        reasons = hints(people.table)[:, hints(learned_from.table).any(axis=0)]
+        self.circumstances = _tensor(np.column_stack([~people.for_calibration, drift, reasons]))
+
+    def logits(self, network: Network, offsets: Tensor, table: Table, rows: np.ndarray) -> Tensor:
+        """[2 verdicts, rows, outputs]"""
+        verdicts = network(*map(_tensor, self.encoder.encode(take(table, rows))), self.outputs)
+        return torch.stack(verdicts) + self.circumstances[rows] @ offsets
+
+    def loss(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        targets = self.targets[rows].expand_as(logits)
+        return functional.binary_cross_entropy_with_logits(logits, targets, self.weights[rows])
+
+    @property
+    def some(self) -> np.ndarray:
+        return np.linspace(0, len(self.targets) - 1, min(len(self.targets), MOST_WATCHED), dtype=int)
+
+
+def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress, held_out: Cohort | None) -> Network:
+    """`held_out` is only watched, and decides nothing."""
     torch.manual_seed(seed)
-    random = np.random.default_rng(seed)
-    targets = _tensor(_targets(cohort))  # [people, outputs], NaN where it was not measured
-    outputs = targets.shape[1]
-    weights = targets.isfinite() * torch.tensor([MAIN_OUTPUT_WEIGHT] + [1.0] * (outputs - 1))
-    network = Network(outputs)
+    objective = Objective(cohort, cohort, encoder)
+    network = Network(objective.outputs)
     rising = torch.cat([_tensor(encoded[1]) for _, encoded in encoder.batches(cohort.table)])
     network.usual = rising.nanmean(0).nan_to_num(0.5)
     for verdict in (network.from_phone, network.with_clinic):
-        verdict.direct.bias.data = targets.nanmean(0).nan_to_num(0.5).logit(1e-3) - 0.5
-    targets = targets.nan_to_num()
-    # Used in training only: what a label from one test falls short by, and each survey cycle's laboratory drift.
-    cycles = cohort.cycle[:, None] == np.unique(cohort.cycle)
-    circumstances = _tensor(np.column_stack([~cohort.for_calibration, cycles - cycles.mean(axis=0)]))
-    offsets = torch.zeros(circumstances.shape[1], outputs, requires_grad=True)
+        verdict.direct.bias.data = objective.measured.nanmean(0).nan_to_num(0.5).logit(1e-3) - 0.5
+    offsets = torch.zeros(objective.circumstances.shape[1], objective.outputs, requires_grad=True)
 
     batches = -(-len(cohort) // BATCH)
-    epochs = max(EPOCHS, -(-FEWEST_STEPS // batches))
+    plan = loop.Plan(len(cohort), batches, max(EPOCHS, -(-FEWEST_STEPS // batches)))
     linear = [*network.linear_part(), offsets]
-    deep: list[torch.Tensor] = [one for one in network.parameters() if not any(one is other for other in linear)]
+    deep: list[Tensor] = [one for one in network.parameters() if not any(one is other for other in linear)]
     groups = [loop.Group(deep, RATE, WEIGHT_DECAY), loop.Group(linear, LINEAR_RATE, 0)]
+    watched = [Objective(held_out, cohort, encoder)] if held_out else []
+    _train(lambda one, *rows: one.logits(network, offsets, *rows), groups, plan, [objective, *watched], seed, progress)
+    return network.double().eval()
+
+
+def tune_network(core: NetworkCore, cohort: Cohort, seed: int, progress: Progress, held_out: Cohort | None) -> Network:
+    """Each weight is tied to the one it had, so it moves only as far as these people give it reason to.
+
+    The level is left to the recalibration that follows. The CGRUs stay as they are, since the second verdict reads
+    them too and a clinic may have no labs to keep it in step.
+    """
+    objective, network = Objective(cohort, cohort, core.encoder), deepcopy(core.network).float()
+    offsets = torch.zeros(objective.circumstances.shape[1], objective.outputs, requires_grad=True)
+    with torch.no_grad():
+        given = objective.logits(network, offsets, cohort.table, objective.some)[0].sigmoid()
+        given = given.where(objective.weights[objective.some] > 0, torch.nan).nanmean(0)
+        level = (objective.measured.nanmean(0).logit(1e-3) - given.logit(1e-3)).nan_to_num().requires_grad_()
+    linear = [network.from_phone.direct.weight, network.from_phone.slopes.bias]
+    linear += [network.with_clinic.direct.weight, network.with_clinic.slopes.bias, network.direct.weight]
+    network.requires_grad_(False).train()
+    anchors = [(one.requires_grad_(), one.detach().clone()) for one in linear]
+
+    def logits_of(one: Objective, table: Table, rows: np.ndarray) -> Tensor:
+        return one.logits(network, offsets, table, rows) + level
+
+    def tie() -> Tensor:
+        return TIE / len(cohort) * torch.stack([(now - then).square().sum() for now, then in anchors]).sum()
+
+    batches = -(-len(cohort) // BATCH)
+    plan = loop.Plan(len(cohort), batches, max(FEWEST_TUNING_EPOCHS, -(-TUNING_STEPS // batches)))
+    watched = [Objective(held_out, cohort, core.encoder)] if held_out else []
+    groups = [loop.Group([*linear, offsets, level], LINEAR_RATE, 0)]
+    _train(logits_of, groups, plan, [objective, *watched], seed, progress, tie)
+    return network.double().eval()
+
+
+def _train(
+    logits_of: Callable[[Objective, Table, np.ndarray], Tensor],
+    groups: list[loop.Group],
+    plan: loop.Plan,
+    objectives: list[Objective],
+    seed: int,
+    progress: Progress,
+    penalty: Callable[[], Tensor | int] = int,
+) -> None:
+    """It learns from the first objective, and reports the loss on each."""
+    random, learning = np.random.default_rng(seed), objectives[0]
 
     def next_epoch() -> loop.BatchLoss:
-        table = _hide_some(cohort.table, random)
+        table = _hide_some(learning.table, random)
+        return lambda rows: learning.loss(logits_of(learning, table, rows), rows) + penalty()
 
-        def loss_of(rows: np.ndarray) -> torch.Tensor:
-            verdicts = network(*map(_tensor, encoder.encode(take(table, rows))), outputs)
-            logits = torch.stack(verdicts) + circumstances[rows] @ offsets
-            return functional.binary_cross_entropy_with_logits(logits, targets[rows].expand_as(logits), weights[rows])
-
-        return loss_of
-
-    for done in loop.train(groups, loop.Plan(len(cohort), batches, epochs), next_epoch, random):
-        progress(done / epochs)
-    return network
+    for done in loop.train(groups, plan, next_epoch, random):
+        watched = objectives if progress.watcher and done % -(-plan.epochs // MOST_POINTS) == 0 else []
+        with torch.no_grad():
+            losses = [float(one.loss(logits_of(one, one.table, one.some), one.some)) for one in watched]
+        progress(done / plan.epochs, losses)
 
 
 def _targets(cohort: Cohort) -> Floats:
@@ -94,5 +168,5 @@ def _hide_some(table: Table, random: np.random.Generator) -> Table:
     return table | {name: np.where(rows, np.nan, table[name]) for name, rows in hidden.items()}
 
 
-def _tensor(array: np.ndarray) -> torch.Tensor:
+def _tensor(array: np.ndarray) -> Tensor:
     return torch.from_numpy(array).float()

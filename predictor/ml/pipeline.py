@@ -1,16 +1,18 @@
 """Runs a recipe's steps in order, with scikit-learn's `fit` and `predict_proba`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from .loop import Progress
-from .parts.learners import SkipGRU
+from .downloads import DataError
+from .parts.learners import Learner, SkipGRU
 from .parts.step import BY_NAME, Arrays, Rows, Step, Transform
+from .progress import UNWATCHED, Progress
 from .table import Flags, Floats, in_batches
 
 Recipe = tuple[Step, ...]
@@ -43,18 +45,25 @@ class Pipeline:
         recipe: Recipe,
         rows: Rows,
         seed: int,
-        progress: Progress = lambda done: None,
+        progress: Progress = UNWATCHED,
         stages: dict[Recipe, Stage] | None = None,
     ) -> Self:
         """Recipes that are fitted to the same rows can share `stages`, and so the work of their first steps."""
         stage = Stage((), rows, np.full(len(rows), True))
-        for count, step in enumerate(recipe, 1):
-            stage = (stages or {}).get(recipe[:count]) or _advance(
-                stage, step, seed, _part(progress, count, len(recipe))
-            )
+        for count, (step, part) in enumerate(zip(recipe, _parts(progress, recipe), strict=True), 1):
+            stage = (stages or {}).get(recipe[:count]) or _advance(stage, step, seed, part)
             if stages is not None:
                 stages[recipe[:count]] = stage
         return cls(stage.steps)
+
+    def tuned(self, rows: Rows, seed: int, progress: Progress) -> Self:
+        if not any(issubclass(step.kind, Learner) for step in self.steps):
+            raise DataError("The active model has no network to fine-tune. Recalibrate it, or train afresh.")
+        steps = []
+        for (kind, arrays), part in zip(self.steps, _parts(progress, [step.kind for step in self.steps]), strict=True):
+            steps.append(Fitted(kind, tuned := kind.tune(arrays, rows, seed, part)))
+            rows = _after(kind.load(tuned), rows)
+        return type(self)(tuple(steps))
 
     @cached_property
     def _transforms(self) -> list[Transform]:
@@ -94,13 +103,17 @@ class Pipeline:
         return cls(tuple(Fitted(BY_NAME[name], own(f"{n}.")) for n, name in enumerate(names)))
 
 
-def _part(progress: Progress, number: int, parts: int) -> Progress:
-    return lambda done: progress((number - 1 + done) / parts)
+def _parts(progress: Progress, steps: Sequence[Step | type[Step]]) -> Iterator[Progress]:
+    efforts = np.cumsum([0, *(step.effort for step in steps)])
+    return (progress.part(start, end) for start, end in pairwise((efforts / efforts[-1]).tolist()))
 
 
 def _advance(stage: Stage, step: Step, seed: int, progress: Progress) -> Stage:
     seen = stage.kept | step.sees_every_row
     arrays, kept = step.fit(rows := stage.rows[seen], seed, progress), seen.copy()
     kept[seen] = step.keep(rows)
-    after = replace(stage.rows, x=np.concatenate(list(map(step.load(arrays), in_batches(stage.rows.x)))))
-    return Stage((*stage.steps, Fitted(type(step), arrays)), after, kept)
+    return Stage((*stage.steps, Fitted(type(step), arrays)), _after(step.load(arrays), stage.rows), kept)
+
+
+def _after(transform: Transform, rows: Rows) -> Rows:
+    return replace(rows, x=np.concatenate(list(map(transform, in_batches(rows.x)))))

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from predictor import installed
 from predictor.clinical.catalogue import FASTING, HBA1C
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.glycaemia import DIABETES
@@ -19,6 +20,7 @@ from predictor.exchange.sheets import UnreadableFile
 from . import dataset, nhanes, nhanes_files
 from .dataset import BALANCED_LABEL, Dataset
 from .downloads import DataError, fetch
+from .progress import Progress
 
 
 def _half_with_diabetes(survey: pd.DataFrame) -> pd.DataFrame:
@@ -33,11 +35,14 @@ def _half_with_diabetes(survey: pd.DataFrame) -> pd.DataFrame:
 class PublicFile:
     questionnaire: Questionnaire
     source: str
-    name: str
     rows: int
     address: str
     published_rows: int = 0  # 0 where the publisher serves it only to a browser
     draw: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+
+    @property
+    def name(self) -> str:
+        return installed.PUBLIC_DATA[self.questionnaire.name]
 
     def download(self, folder: Path, mirror: str = "") -> None:
         """If it is missing, and can be fetched."""
@@ -75,19 +80,25 @@ class PublicFile:
 
 # fmt: off
 FILES = {file.questionnaire: file for file in (
-    PublicFile(LIFESTYLE, "BRFSS 2015", "brfss_2015_5050.csv.gz", 70_692,
+    PublicFile(LIFESTYLE, "BRFSS 2015", 70_692,
                "https://archive.ics.uci.edu/static/public/891/data.csv", 253_680, _half_with_diabetes),
-    PublicFile(PIMA, "Pima", "pima.csv", 768, "https://www.openml.org/data/get_csv/37/dataset_37_diabetes", 768),
-    PublicFile(LAB_PANEL, "LMCH", "lmch.csv", 1000, "https://data.mendeley.com/datasets/wj9rwkp9c2/1"),
+    PublicFile(PIMA, "Pima", 768, "https://www.openml.org/data/get_csv/37/dataset_37_diabetes", 768),
+    PublicFile(LAB_PANEL, "LMCH", 1000, installed.LMCH_ADDRESS),
 )}
 # fmt: on
 
 
-def download(questionnaire: Questionnaire, folder: Path, on_saved: Callable[[str], None]) -> None:
-    if questionnaire in FILES:
-        FILES[questionnaire].download(folder)
-    else:
-        nhanes_files.download(folder, nhanes_files.all_files(), lambda file: on_saved(file.name))
+def download(questionnaire: Questionnaire, folder: Path, progress: Progress) -> None:
+    """Whatever is missing."""
+    if file := FILES.get(questionnaire):
+        if not (folder / file.name).exists():
+            progress.part(0, 1, f"Downloading {file.source}")
+            file.download(folder)
+        return
+    missing = [file for file in nhanes_files.all_files() if not file.path(folder).exists()]
+    for done, survey_file in enumerate(missing):
+        progress.part(done / len(missing), 1, f"Downloading NHANES, file {done + 1} of {len(missing)}")
+        nhanes_files.download(folder, [survey_file], lambda _: None)
 
 
 def load(questionnaire: Questionnaire, folder: Path, cycles: Sequence[int] = tuple(nhanes_files.CYCLES)) -> Dataset:

@@ -14,11 +14,12 @@ from predictor.clinical.outcome import Explanation, Grade, Prediction
 from predictor.clinical.questionnaires import RESEARCH
 from predictor.clinical.terms import Diagnosis
 
-from . import model_file
+from . import model_file, seen
 from .classifier import Classifier
 from .descriptor_search import Clusters
 from .features import features
 from .parts.step import Arrays
+from .seen import Memory
 from .table import Floats, Table, size, tabulate, take
 
 SUREST = 0.999  # No data set here is large enough to support more.
@@ -31,7 +32,7 @@ class ResearchModel:
     prevalence: Floats  # the real share of each class
     clusters: Clusters | None
     typical: dict[str, Floats]  # each field's usual value among those without diabetes
-    seen: np.ndarray
+    seen: Memory
     about: dict[str, Any]
 
     @property
@@ -76,7 +77,8 @@ class ResearchModel:
 
     def to_bytes(self) -> bytes:
         pipeline, typical = self.classifier.pipeline, {f"typical.{n}": v for n, v in self.typical.items()}
-        arrays = pipeline.arrays() | typical | {"shift": self.shift, "prevalence": self.prevalence, "seen": self.seen}
+        arrays = pipeline.arrays() | typical | {"shift": self.shift, "prevalence": self.prevalence}
+        arrays |= seen.arrays(self.seen)
         severity = [asdict(self.clusters)] if self.clusters else []
         return model_file.write(arrays, self.about, self.classifier.inputs, pipeline.names, severity)
 
@@ -86,6 +88,5 @@ class ResearchModel:
         classifier = Classifier.restore(questionnaire, metadata["steps"], arrays, metadata)
         clusters = next(map(Clusters.from_json, metadata["severity"]), None)
         typical = {name: arrays[f"typical.{name}"] for name in metadata["fields"]}
-        return cls(
-            classifier, arrays["shift"], arrays["prevalence"], clusters, typical, arrays["seen"], metadata["about"]
-        )
+        memory = seen.from_arrays(arrays)
+        return cls(classifier, arrays["shift"], arrays["prevalence"], clusters, typical, memory, metadata["about"])

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -72,6 +72,23 @@ class RecipeCore(Classifier):
         return self.pipeline.arrays()
 
 
+class Line(NamedTuple):
+    """A recalibration of the log-odds. Each is [2 outputs]."""
+
+    slope: Floats
+    intercept: Floats
+    with_labs: Floats  # added in proportion to the vitals and labs given
+
+    def apply(self, logits: Floats, shares: Floats) -> Floats:
+        return np.minimum(logits * self.slope + self.intercept + shares[:, None] * self.with_labs, CERTAINTY)
+
+
+def chances(logits: Floats) -> Floats:
+    """[people, (diabetes, prediabetes)]. The two cannot sum to more than 1."""
+    diabetes, prediabetes_otherwise = expit(logits).T
+    return np.stack([diabetes, (1 - diabetes) * prediabetes_otherwise], axis=1)
+
+
 @dataclass(frozen=True)
 class RiskModel:
     """Its two outputs are diabetes, and prediabetes among those without diabetes."""
@@ -88,18 +105,28 @@ class RiskModel:
         return replace(self, core=replace(self.core, network=deepcopy(self.core.network).float()))
 
     def logits(self, table: Table) -> Floats:
+        return self.logits_and_shares(table)[0]
+
+    def logits_and_shares(self, table: Table) -> tuple[Floats, Floats]:
         """[people, 2]. Each stage has its own calibration, and they are mixed as the network's verdicts are."""
         raw, shares = self.core.raw_logits(table)
         first, second = (
             apply_glucose(glucose, raw * platt[:, 0] + platt[:, 1], table[RANDOM])
             for platt, glucose in zip(self.platt, self.glucose, strict=True)
         )
-        return np.minimum(first + shares[:, None] * (second - first), CERTAINTY)
+        return np.minimum(first + shares[:, None] * (second - first), CERTAINTY), shares
 
     def predict_proba(self, table: Table) -> Floats:
-        """[people, (diabetes, prediabetes)]. The two cannot sum to more than 1."""
-        diabetes, prediabetes_otherwise = expit(self.logits(table)).T
-        return np.stack([diabetes, (1 - diabetes) * prediabetes_otherwise], axis=1)
+        return chances(self.logits(table))
+
+    def recalibrated(self, line: Line) -> Self:
+        """The line is folded into both stages, so a model recalibrated many times is no larger or slower."""
+        platt, glucose = self.platt * line.slope[:, None], self.glucose * line.slope[:, None]
+        intercepts = np.stack([line.intercept, line.intercept + line.with_labs])
+        platt[..., 1] += intercepts
+        glucose[..., 0] = self.glucose[..., 0]
+        glucose[..., -1] += intercepts * (1 - glucose[..., 0])
+        return replace(self, platt=platt, glucose=glucose)
 
     def arrays(self) -> Arrays:
         return self.core.arrays() | {"platt": self.platt, "glucose": self.glucose}

@@ -1,62 +1,91 @@
-"""Trains a screening model: once on most of the data to measure it honestly, then again on all of it."""
+"""Trains a screening model on a survey: once on most of it to measure it honestly, then again on all of it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
-from predictor.clinical.catalogue import AGE, RANDOM, SCREENING
+from predictor.clinical.catalogue import AGE, FASTING, RANDOM, SCREENING
+from predictor.clinical.retraining import Depth
 from predictor.clinical.terms import Basis
 
-from . import card
+from . import card, evaluation
+from .bench import Bench
 from .clustering import fit_grader
-from .cohort import Cohort, Subject
+from .cohort import TELLING, Cohort, Subject, shares
 from .downloads import DataError
-from .evaluation import evaluate
 from .fitting import fit_risk
-from .loop import Progress
+from .folds import folds, same_person
 from .model import SHIPPED, Model
 from .nhanes_files import describe
+from .progress import UNWATCHED, Progress
 from .risk import RecipeCore
 from .seen import remember
-from .table import MODEL_FIELDS, Floats, Table, usual_value
+from .table import MODEL_FIELDS, Flags, Floats, Table, usual_value
 
 FEWEST_OF_EACH = 50
+CHECKED = 2000
 
 
 def train(subjects: Sequence[Subject], source: str, recipe: str, seed: int, progress: Progress) -> Model:
-    everyone = Cohort(subjects)
-    people, cases = len(everyone), int(everyone.diabetes.sum())
-    if min(cases, people - cases) < FEWEST_OF_EACH:
-        raise DataError(
-            f"Training needs at least {FEWEST_OF_EACH} undiagnosed adults with an HbA1c or fasting glucose in the "
-            f"diabetes range, and as many below it. This data has {cases:,} and {people - cases:,}."
-        )
+    require_cases(everyone := Cohort(subjects), FEWEST_OF_EACH)
     kept, held_out, which = split(subjects, seed)
-    first = fit(kept, recipe, seed, lambda done: progress(0.45 * done))
-    figures = {"on": which, **evaluate(first, held_out)}
-    described = card.describe(first, Cohort(kept), Cohort(held_out))
-    model = fit(subjects, recipe, seed, lambda done: progress(0.45 + 0.55 * done))
-    trained_on = {"source": source, "people": people, "cases": cases, "survey": bool(subjects[0].cycle)}
-    reads = {"descriptors": card.descriptors(model), "predictors": card.predictors(model, everyone)}
-    return replace(
-        model, about=model.about | reads | {"trained_on": trained_on, "held_out": figures, "card": described}
-    )
+    measured_on = Cohort(held_out)
+    first = fit(kept, recipe, seed, progress.part(0.02, 0.42, "Training, to measure it"), measured_on)
+    progress.part(0.42, 0.48, "Measuring it")
+    tiers, bench = evaluation.score_tiers(first.risk.predict_proba, measured_on), Bench.of_cohort(measured_on)
+    about: dict[str, Any] = {
+        "held_out": {"on": which, **evaluation.figures(first, measured_on, tiers, held_out)},
+        "card": card.describe(first, Cohort(kept), measured_on, tiers, CHECKED),
+        "summary": bench.summary(bench.scores(first)),
+    }
+    model = fit(subjects, recipe, seed, progress.part(0.48, 1, "Training on all the rows"))
+    about |= {
+        "trained_on": trained_on(Depth.AFRESH, source, everyone) | {"survey": bool(everyone.cycle.all())},
+        "learned_own_rows": not everyone.cycle.all(),
+        "earlier": [],
+        "population": shares(everyone.traits),
+        "descriptors": card.descriptors(model),
+        "predictors": card.predictors(model, everyone),
+    }
+    return replace(model, about=model.about | about)
 
 
-def fit(subjects: Sequence[Subject], recipe: str, seed: int, progress: Progress) -> Model:
+def counts(cohort: Cohort) -> tuple[int, int]:
+    """Cases, and others."""
+    others, cases = np.bincount(cohort.diabetes[cohort.weight > 0], minlength=2).tolist()
+    return cases, others
+
+
+def require_cases(cohort: Cohort, fewest: int, whose: str = "This data has") -> None:
+    cases, others = counts(cohort)
+    if min(cases, others) < fewest:
+        raise DataError(
+            f"This needs at least {fewest} undiagnosed adults with an HbA1c or fasting glucose in the "
+            f"diabetes range, and as many below it. {whose} {cases:,} and {others:,}."
+        )
+
+
+def trained_on(depth: Depth, source: str, cohort: Cohort) -> dict[str, Any]:
+    cases, others = counts(cohort)
+    return {"depth": depth, "source": source, "people": cases + others, "cases": cases}
+
+
+def fit(
+    subjects: Sequence[Subject], recipe: str, seed: int, progress: Progress = UNWATCHED, held_out: Cohort | None = None
+) -> Model:
     cohort = Cohort(subjects)
     # Choosing descriptors needs complications to rank them by, which only NHANES has.
     fitted = {basis: grader for basis in Basis if (grader := fit_grader(subjects, basis))}
     refitted = len(fitted) == len(Basis)
-    graders = fitted if refitted else _shipped().graders
+    graders = fitted if refitted else shipped().graders
     about = {"questionnaire": SCREENING.name, "recipe": recipe, "seed": seed, "severity_refitted": refitted}
-    typical = _typical(cohort.table)
+    typical = typical_of(cohort.table)
     if (absent := np.isnan(typical[AGE])).any():  # nobody of that sex
-        typical = {name: np.where(absent, usual, typical[name]) for name, usual in _shipped().typical.items()}
-    risk = fit_risk(cohort, recipe, seed, progress)
+        typical = {name: np.where(absent, usual, typical[name]) for name, usual in shipped().typical.items()}
+    risk = fit_risk(cohort, recipe, seed, progress.part(0.05, 0.95), held_out)
     if isinstance(risk.core, RecipeCore):
         about["method"] = risk.core.method
         # With no typical value, an answer that selection dropped is never a reason.
@@ -64,31 +93,30 @@ def fit(subjects: Sequence[Subject], recipe: str, seed: int, progress: Progress)
     return Model(risk, graders, typical, remember(cohort.keys), about)
 
 
-def _shipped() -> Model:
+def shipped() -> Model:
     return Model.from_bytes(SHIPPED.read_bytes())
 
 
 def split(subjects: Sequence[Subject], seed: int) -> tuple[list[Subject], list[Subject], str]:
     """Hold out the latest quarter of the survey cycles, or else a fifth of the people."""
-    cycles = sorted({subject.cycle for subject in subjects})
+    cycles = sorted({subject.cycle for subject in subjects} - {0})
     if len(cycles) > 1:
         latest = cycles[-max(1, len(cycles) // 4) :]
         held, which = np.array([subject.cycle in latest for subject in subjects]), describe(latest)
     else:
-        # One person's visits stay on one side, and so do repeated rows.
-        visits = Counter(subject.id for subject in subjects if subject.id)
-        groups = [
-            s.id if visits[s.id] > 1 else " ".join(sorted(f"{name}={v.typed}" for name, v in s.answers.items()))
-            for s in subjects
-        ]
-        cases = [s.has_diabetes and not s.answers.yes("known_diabetes") for s in subjects]
-        fold = next(StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(groups, cases, groups))[1]
-        held, which = np.isin(np.arange(len(subjects)), fold), "a random fifth of the rows"
-    sides = [[s for s, out in zip(subjects, held, strict=True) if out == side] for side in (False, True)]
-    return sides[0], sides[1], which
+        held, which = deal(subjects, 5, seed)[0], "a random fifth of the rows"
+    return list(compress(subjects, ~held)), list(compress(subjects, held)), which
 
 
-def _typical(table: Table) -> dict[str, Floats]:
+def deal(subjects: Sequence[Subject], count: int, seed: int) -> list[Flags]:
+    """Each fold's held-out rows. One person's rows stay in one fold, and so do repeated rows."""
+    values = np.array([[s.answers.number(name) for name in (*TELLING, FASTING)] for s in subjects], dtype=float)
+    groups = same_person(values, [subject.id or f"row {row}" for row, subject in enumerate(subjects)])
+    cases = np.array([s.has_diabetes and not s.answers.yes("known_diabetes") for s in subjects])
+    return folds(cases, groups, count, seed)
+
+
+def typical_of(table: Table) -> dict[str, Floats]:
     """By sex."""
     return {
         field.name: np.array([usual_value(table[field.name][table["sex"] == sex], field) for sex in (0, 1)])

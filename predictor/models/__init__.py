@@ -7,9 +7,10 @@ from .entries import Entry
 from .jobs import Job, Status
 from .links import Link, PersonalLink, ResultLink
 from .patients import Duplicate, Patient
-from .training import TrainedModel, TrainingRun
+from .trained_models import Comparison, TrainedModel
+from .training import TrainingRun, Upload
 
 __all__ = [
-    "Assessment", "AuditEntry", "Clinic", "Duplicate", "Entry", "Job", "Link", "Membership", "Patient",
-    "PersonalLink", "Result", "ResultLink", "Status", "TrainedModel", "TrainingRun", "User",
+    "Assessment", "AuditEntry", "Clinic", "Comparison", "Duplicate", "Entry", "Job", "Link", "Membership", "Patient",
+    "PersonalLink", "Result", "ResultLink", "Status", "TrainedModel", "TrainingRun", "Upload", "User",
 ]  # fmt: skip

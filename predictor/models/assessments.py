@@ -1,11 +1,13 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
 from django.db import models
 
 from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.fields import Questionnaire
+from predictor.clinical.labels import Visit
 from predictor.clinical.outcome import Outcome
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.terms import Urgency
@@ -14,12 +16,16 @@ from .base import Record
 from .clinics import User
 from .jobs import Job
 from .patients import URGENCIES, Patient
-from .training import TrainedModel
+from .trained_models import TrainedModel
 
 
 class AssessmentQuerySet(models.QuerySet["Assessment"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(patient__in=Patient.objects.visible_to(user)).select_related("patient__clinic", "result")
+
+    def standing(self) -> Self:
+        """No mistakes, and no research forms."""
+        return self.filter(in_error_at=None, questionnaire=SCREENING.name)
 
     def ringing(self) -> Self:
         return self.filter(alert_rank__gte=Urgency.TODAY.rank, acknowledged_at=None, in_error_at=None)
@@ -104,6 +110,10 @@ class Assessment(Happening):
     def rings(self) -> bool:
         return self.alert_rank >= Urgency.TODAY.rank and not self.acknowledged_at and not self.in_error_at
 
+    @property
+    def visit(self) -> Visit:
+        return as_visit(self.created_at, self.brought, self.source)
+
     @cached_property
     def brought(self) -> Answers:
         return Answers.from_json(self.entered, self.form)
@@ -111,6 +121,10 @@ class Assessment(Happening):
     @cached_property
     def answers(self) -> Answers:
         return Answers.from_json(self.held, self.form)
+
+
+def as_visit(at: datetime, brought: Answers, source: str) -> Visit:
+    return Visit(at, brought, source == Assessment.Source.DIAGNOSIS, source == Assessment.Source.RESEARCH)
 
 
 class Result(Job):

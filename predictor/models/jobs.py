@@ -11,6 +11,7 @@ class Status(models.TextChoices):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 OPEN = (Status.QUEUED, Status.RUNNING)

@@ -87,6 +87,14 @@ class Patient(Record):
     first_band = models.CharField(max_length=10, default="")
     sex = models.CharField(max_length=10, default="")
     days_to_test = models.PositiveIntegerField(null=True)
+    # What they can teach a model, from `labels.lesson`. All but the rows are about the time before their first test.
+    stratum = models.PositiveSmallIntegerField(null=True)  # None if they were never screened
+    traits = models.PositiveIntegerField(default=0)
+    chance_before = models.FloatField(null=True)
+    model_before = models.UUIDField(null=True)  # the one that gave that chance
+    found = models.BooleanField(null=True)  # diabetes, by that test
+    finds = models.FloatField(default=1)  # see `sampling.finds`
+    labelled_rows = models.PositiveSmallIntegerField(default=0)
 
     objects = PatientQuerySet.as_manager()
 
@@ -144,9 +152,8 @@ class Patient(Record):
         return self.merged_into or self
 
     def standing(self) -> "AssessmentQuerySet":
-        """The clinical record, oldest first: no mistakes, and no research forms."""
-        counted = self.assessments.filter(in_error_at=None, questionnaire=SCREENING.name)
-        return counted.order_by("created_at", "number")
+        """The clinical record, oldest first."""
+        return self.assessments.standing().order_by("created_at", "number")
 
     def research(self) -> "AssessmentQuerySet":
         return self.assessments.exclude(questionnaire=SCREENING.name).order_by("-created_at", "-number")

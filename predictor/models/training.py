@@ -1,72 +1,71 @@
 from datetime import timedelta
 
 from django.db import models
+from django.utils import timezone
 
 from predictor.clinical.fields import Questionnaire
-from predictor.clinical.questionnaires import QUESTIONNAIRES, trained_on
-from predictor.installed import MODEL_FORMAT
+from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.clinical.retraining import OFFERS, Depth
 
-from .base import Record
 from .clinics import User
-from .jobs import OPEN, Job
+from .jobs import OPEN, Status
+from .trained_models import TrainedModel, WorkerJob
 
 
-class WithoutFile(models.Manager["TrainedModel"]):
-    def get_queryset(self) -> models.QuerySet["TrainedModel"]:
-        return super().get_queryset().defer("file")
+class WithoutContent(models.Manager["Upload"]):
+    def get_queryset(self) -> models.QuerySet["Upload"]:
+        return super().get_queryset().defer("content")
 
 
-class TrainedModel(Record):
-    """The file lives here, so that workers on other machines need share no disk."""
+class Upload(WorkerJob):
+    """A labelled file or a model file, and the job of reading it. Its content goes as soon as nothing needs it."""
 
-    questionnaire = models.CharField(max_length=20)
-    recipe = models.CharField(max_length=20)
-    sha256 = models.CharField(max_length=64, unique=True)
-    file = models.BinaryField()
-    metadata = models.JSONField()  # a copy of the file's, for pages
-    shipped = models.BooleanField(default=False)
-    active = models.BooleanField(default=False)
+    KEPT = timedelta(days=1)
 
-    objects = WithoutFile()
+    name = models.CharField(max_length=100)
+    content = models.BinaryField()
+    questionnaire = models.CharField(max_length=20, default="")  # empty for a model file, which names its own
+    dates = models.CharField(max_length=3, default="")
+    rows = models.PositiveIntegerField(default=0)
+    cases = models.PositiveIntegerField(default=0)
+    notes = models.JSONField(default=list)  # what was left out
+    model = models.ForeignKey(TrainedModel, models.CASCADE, null=True, related_name="+")
 
-    class Meta:
-        ordering = ["-active", "-created_at"]
-        constraints = [
-            models.UniqueConstraint(fields=["questionnaire"], condition=models.Q(active=True), name="one_active_model")
-        ]
+    objects = WithoutContent()
 
     def __str__(self) -> str:
-        return f"{self.recipe}-{self.sha256[:8]}"
+        return str(self.pk)
+
+
+class TrainingRun(WorkerJob):
+    questionnaire = models.CharField(max_length=20)
+    recipe = models.CharField(max_length=20)
+    depth = models.CharField(max_length=12, default=Depth.AFRESH.value)
+    data = models.JSONField(default=list)  # each a `Source`
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="runs")
+    seed = models.PositiveIntegerField()
+    requested_by = models.ForeignKey(User, models.PROTECT)
+    stage = models.CharField(max_length=100, default="")
+    progress = models.FloatField(default=0)
+    expected_at = models.DateTimeField(null=True)  # its end
+    curves = models.JSONField(default=list)  # [stage, each epoch's losses] for each fit
+    model = models.ForeignKey(TrainedModel, models.PROTECT, null=True)
+
+    class Meta(WorkerJob.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["questionnaire"], condition=models.Q(status__in=OPEN), name="one_open_run")
+        ]
 
     @property
     def form(self) -> Questionnaire:
         return QUESTIONNAIRES[self.questionnaire]
 
     @property
-    def runs(self) -> bool:
-        """False for one that an earlier version stored and this one cannot read."""
-        return bool(self.metadata["format"] == MODEL_FORMAT and self.metadata["fields"] == self.form.signature)
+    def title(self) -> str:
+        return OFFERS[Depth(self.depth)].title
 
     @property
-    def trained_on(self) -> str:
-        return trained_on(self.metadata["about"])
-
-
-class TrainingRun(Job):
-    LEASE = timedelta(minutes=2)
-    MOST_ATTEMPTS = 2
-
-    questionnaire = models.CharField(max_length=20)
-    recipe = models.CharField(max_length=20)
-    seed = models.PositiveIntegerField()
-    requested_by = models.ForeignKey(User, models.PROTECT)
-    stage = models.CharField(max_length=100, default="")
-    progress = models.FloatField(default=0)
-    error = models.TextField(default="")
-    model = models.ForeignKey(TrainedModel, models.PROTECT, null=True)
-
-    class Meta(Job.Meta):
-        ordering = ["-created_at"]
-        constraints = [
-            models.UniqueConstraint(fields=["questionnaire"], condition=models.Q(status__in=OPEN), name="one_open_run")
-        ]
+    def seconds_left(self) -> int | None:
+        if self.status != Status.RUNNING or not self.expected_at:
+            return None
+        return max(1, round((self.expected_at - timezone.now()).total_seconds()))

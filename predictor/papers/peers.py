@@ -8,12 +8,12 @@ import numpy as np
 from sklearn import ensemble, naive_bayes, neighbors, svm
 from torch import nn
 
-from predictor.ml.loop import Progress
 from predictor.ml.parts import networks
 from predictor.ml.parts.learners import Learner
 from predictor.ml.parts.linear import Linear
 from predictor.ml.parts.step import Arrays, Rows, Step
 from predictor.ml.pipeline import Recipe
+from predictor.ml.progress import Progress
 from predictor.ml.recipes import RECIPES
 from predictor.ml.table import Floats
 

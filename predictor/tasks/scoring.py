@@ -8,24 +8,23 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
-from predictor import chart, installed
-from predictor.actions import jobs, results, training
+from predictor import chart
+from predictor.actions import jobs, results
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.outcome import Outcome
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.ml import explain  # noqa: F401  Loaded now, so that the first patient does not wait for it.
 from predictor.ml.loading import AnyModel, load
-from predictor.ml.model_file import read_metadata
 from predictor.models import Result, TrainedModel
+
+from . import stored_models
 
 BATCH = 32
 logger = logging.getLogger(__name__)
 
 
 def prepare() -> None:
-    for name in QUESTIONNAIRES:
-        content = installed.shipped(name).read_bytes()
-        training.store_model(content=content, metadata=read_metadata(content), shipped=True)
+    stored_models.store_shipped()
     _active(SCREENING.name)
 
 

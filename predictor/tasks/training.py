@@ -1,72 +1,155 @@
-"""Runs the retraining that an administrator asked for."""
+"""The training queue: reading uploads, comparing models and retraining.
+
+Model code is imported when a job needs it, so that an idle worker stays small.
+"""
 
 import logging
-import time
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from django.conf import settings
+from django.db import DatabaseError, connection
 
-from predictor.actions import jobs, training
+from predictor.actions import jobs, trained_models, training, uploads
 from predictor.clinical.questionnaires import QUESTIONNAIRES
+from predictor.clinical.retraining import Depth, Source
+from predictor.exchange.conventions import DateOrder
+from predictor.exchange.people import PeopleFile
+from predictor.exchange.sheets import UnreadableFile
 from predictor.ml.downloads import DataError
-from predictor.models import TrainingRun
+from predictor.ml.progress import Progress
+from predictor.models import Comparison, TrainingRun, Upload
+from predictor.models.trained_models import WorkerJob
 
-REPORT_SECONDS = 0.5
+from .watching import LostClaim, Reporter
+
+if TYPE_CHECKING:
+    from predictor.ml.labelled import Labelled
+
+MOST_UPLOADED_ROWS = 150_000
+BEAT_SECONDS = 5
 logger = logging.getLogger(__name__)
 
 
-class LostClaim(Exception):
-    """The lease ran out, and the run is another worker's now."""
-
-
 def prepare() -> None:
-    """Nothing: torch is loaded when a run needs it, so that an idle worker stays small."""
+    if hasattr(os, "nice"):
+        os.nice(10)  # where cores are short, patients' results go first
 
 
 def drain() -> None:
-    while (claimed := jobs.claim(TrainingRun, 1)) is not None:
-        for run in claimed:
+    """The quick kinds of job come first, since someone is waiting at a page for them."""
+    while claimed := next(((kind, found) for kind in WORK if (found := jobs.claim(kind, 1)) is not None), None):
+        for job in claimed[1]:
             try:
-                _train(run)
+                with _keeping_the_lease(job):
+                    WORK[claimed[0]](job)
+            except (DataError, trained_models.Refused) as error:
+                training.fail(job=job, error=str(error))
             except LostClaim:
-                logger.warning("Training run %s was taken over by another worker", run.pk)
+                logger.info("Training run %s was cancelled, or taken over by another worker", job.pk)
             except Exception:
-                logger.exception("Training run %s failed", run.pk)
-                training.fail(run=run, error="Something unexpected went wrong. The worker's log has the details.")
+                logger.exception("Training job %s failed", job.pk)
+                training.fail(job=job, error="Something unexpected went wrong. The worker's log has the details.")
 
 
 def reclaim() -> None:
-    for run in jobs.abandoned(TrainingRun):
-        training.fail(run=run, error="The worker stopped in the middle of this run, twice.", retry=True)
+    for kind in WORK:
+        for job in jobs.abandoned(kind):
+            training.fail(job=job, error="The worker stopped in the middle of this, twice.", retry=True)
+    uploads.remove_forgotten()
+
+
+@contextmanager
+def _keeping_the_lease(job: WorkerJob) -> Iterator[None]:
+    """So that the lease can be short, however long a download or an epoch takes."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(BEAT_SECONDS):
+            with suppress(DatabaseError):
+                jobs.update(job)
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _read_upload(upload: Upload) -> None:
+    if upload.questionnaire:
+        file = _labelled(upload)
+        uploads.counted(upload=upload, rows=file.rows, cases=file.cases, notes=file.notes)
+        return
+    from predictor.ml.loading import load
+    from predictor.ml.model_file import ModelError, read_metadata
+
+    from . import stored_models
+
+    try:
+        stored_models.active(load(content := bytes(upload.content)).about["questionnaire"])
+    except ModelError as error:
+        raise DataError(f"Cannot use {upload.name}. {error}") from error
+    uploads.store_as_model(upload=upload, content=content, metadata=read_metadata(content))
+
+
+def _labelled(upload: Upload) -> "Labelled":
+    from predictor.ml import labelled
+
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "upload" + Path(upload.name).suffix[:10])).write_bytes(upload.content)
+        try:
+            order = cast(DateOrder | None, upload.dates or None)
+            file = PeopleFile(path, date.today(), order, QUESTIONNAIRES[upload.questionnaire], MOST_UPLOADED_ROWS)
+        except UnreadableFile as error:
+            raise DataError(f"Cannot read {upload.name}. {error}") from error
+    return labelled.read(file, upload.name)
+
+
+def _compare(comparison: Comparison) -> None:
+    from predictor.ml.loading import load
+
+    from . import clinic_data
+
+    candidate, active = (load(bytes(one.file)) for one in (comparison.candidate, comparison.against))
+    trained_models.finish_comparison(comparison=comparison, report=clinic_data.compare(candidate, active, None))
 
 
 def _train(run: TrainingRun) -> None:
-    from predictor.ml import nhanes, nhanes_files, public_data, research_training
-    from predictor.ml import training as screening_training
+    progress = Progress(reporter := Reporter(run))
+    progress.part(0, 1, "Getting ready")
+    from predictor.ml import retraining
+    from predictor.ml.loading import load
     from predictor.ml.model_file import read_metadata
 
-    questionnaire, folder, reported = QUESTIONNAIRES[run.questionnaire], settings.DATASETS, 0.0
+    from . import clinic_data, stored_models
 
-    def report(stage: str, progress: float) -> None:
-        if not jobs.update(run, stage=stage, progress=progress):
-            raise LostClaim
+    if public := Source.PUBLIC in run.data:
+        from predictor.ml import public_data
 
-    def progress(done: float) -> None:
-        nonlocal reported
-        if time.monotonic() - reported > REPORT_SECONDS:  # an epoch on a small file takes milliseconds
-            report("Training", 0.1 + 0.89 * done)
-            reported = time.monotonic()
+        public_data.download(run.form, settings.DATASETS, progress)
+    if Source.FILE in run.data and not run.upload:
+        raise DataError("The uploaded file has been removed. Upload it again.")
+    reporter.start_again()
+    reading = progress.part(0, 0.03, "Reading your data")
+    file, clinic = _labelled(run.upload) if run.upload else None, None
+    if Source.CLINIC in run.data:
+        clinic = clinic_data.read(reading)
+    folder = settings.DATASETS if public else None
+    plan = retraining.Plan(run.form, Depth(run.depth), run.recipe, run.seed, clinic, file, folder)
+    stored = stored_models.active(run.questionnaire)
+    model, trial = retraining.make(plan, active := load(bytes(stored.file)), progress.part(0.03, 0.97))
+    progress.part(0.97, 1, "Comparing it with the active model")
+    content = model.to_bytes()
+    report = clinic_data.compare(load(content), active, trial)
+    training.finish(run=run, content=content, metadata=read_metadata(content), against=stored, report=report)
 
-    try:
-        public_data.download(questionnaire, folder, lambda name: report(f"Downloading {name}", 0))
-        report("Reading the data", 0.02)
-        if questionnaire.research:
-            data = public_data.load(questionnaire, folder)
-            content = research_training.train(data, run.recipe, run.seed, progress).to_bytes()
-        else:
-            cycles = list(nhanes_files.CYCLES)
-            subjects, source = nhanes.load(folder, cycles), nhanes_files.describe(cycles)
-            content = screening_training.train(subjects, source, run.recipe, run.seed, progress).to_bytes()
-    except DataError as error:
-        training.fail(run=run, error=str(error))
-    else:
-        training.finish(run=run, content=content, metadata=read_metadata(content))
+
+WORK: dict[type[WorkerJob], Callable[[Any], None]] = {Upload: _read_upload, Comparison: _compare, TrainingRun: _train}

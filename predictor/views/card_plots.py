@@ -1,6 +1,7 @@
 """A model card's plots, from the numbers that training stored."""
 
 from bisect import bisect_left
+from itertools import count
 from typing import Any
 
 from predictor.clinical.terms import TIERS, Severity
@@ -19,39 +20,53 @@ CURVES = {
 CALIBRATION = {"calibration": "Diabetes", "prediabetes_calibration": "Prediabetes"}
 
 
+def curve(name: str) -> Plot:
+    """With only its diagonal so far."""
+    title, along, description = CURVES[name]
+    plot = Plot(title, description, Axis(along, 0, 1, percent=True), Axis("Cases found", 0, 1, percent=True))
+    plot.add("guide", "", [(0, 0), (1, 1)])
+    return plot
+
+
 def finding(curves: Stored) -> list[Plot]:
-    plots = []
-    for name, (title, along, description) in CURVES.items():
-        plot = Plot(title, description, Axis(along, 0, 1, percent=True), Axis("Cases found", 0, 1, percent=True))
-        plot.add("guide", "", [(0, 0), (1, 1)])
+    plots = {name: curve(name) for name in CURVES}
+    for name, plot in plots.items():
         for tier in reversed(TIERS):
             if tier in curves:
                 plot.add(tier, TIERS[tier], curves[tier][name])
         plot.add("ada", "ADA risk test", curves["phone"][f"ada_{name}"])
-        plots.append(plot)
-    return plots
+    return list(plots.values())
 
 
 def calibration(curves: Stored) -> list[Plot]:
-    plots = []
-    for name, title in CALIBRATION.items():
-        if tiers := {tier: curves[tier][name] for tier in TIERS if tier in curves and curves[tier][name]}:
-            top = 1.05 * max(max(point) for points in tiers.values() for point in points)
-            x, y = (Axis(label, 0, top, percent=True) for label in ("Chance given", "Share found"))
-            plot = Plot(title, "True chances lie on the diagonal. Upright lines are 95 % intervals.", x, y)
-            plot.add("guide", "", [(0, 0), (top, top)])
-            for tier, points in tiers.items():
-                plot.add(f"{tier} thin", "", *([(given, low), (given, high)] for given, _, low, high in points))
-                plot.add(tier, TIERS[tier], (point[:2] for point in points))
-                plot.add(f"{tier} dots", "", *([point[:2]] for point in points))
-            plots.append(plot)
-    return plots
+    plots = (
+        given_against_found(title, [(tier, TIERS[tier], curves[tier][name]) for tier in TIERS if tier in curves])
+        for name, title in CALIBRATION.items()
+    )
+    return list(filter(None, plots))
+
+
+def given_against_found(title: str, series: list[tuple[str, str, list[Any]]]) -> Plot | None:
+    """Each series is a style, a label and its points: the chance, and the share found with its interval."""
+    if not (series := [one for one in series if one[2]]):
+        return None
+    top = 1.05 * max(max(point) for _, _, points in series for point in points)
+    x, y = (Axis(label, 0, top, percent=True) for label in ("Chance given", "Share found"))
+    plot = Plot(title, "True chances lie on the diagonal. Upright lines are 95 % intervals.", x, y)
+    plot.add("guide", "", [(0, 0), (top, top)])
+    for style, label, points in series:
+        plot.add(f"{style} thin", "", *([(given, low), (given, high)] for given, _, low, high in points))
+        plot.add(style, label, (point[:2] for point in points))
+        plot.add(f"{style} dots", "", *([point[:2]] for point in points))
+    return plot
 
 
 def severity(grader: Stored) -> list[Plot]:
-    clusters = grader["clusters"]
-    grades = [bisect_left(grader["cuts"], centroid) for centroid in clusters["centroids"]]
-    return [_clusters(clusters, grades), _dendrogram(clusters["merges"], grades), _elbow(clusters["elbow"])]
+    return [_clusters(grader["clusters"], _grades(grader)), dendrogram(grader), _elbow(grader["clusters"]["elbow"])]
+
+
+def _grades(grader: Stored) -> list[int]:
+    return [bisect_left(grader["cuts"], centroid) for centroid in grader["clusters"]["centroids"]]
 
 
 def _clusters(clusters: Stored, grades: list[int]) -> Plot:
@@ -70,7 +85,10 @@ def _clusters(clusters: Stored, grades: list[int]) -> Plot:
     return plot
 
 
-def _dendrogram(merges: list[list[Any]], grades: list[int]) -> Plot:
+def dendrogram(grader: Stored) -> Plot:
+    if "tree" in grader:
+        return _paper_dendrogram(grader["tree"])
+    merges, grades = grader["clusters"]["merges"], _grades(grader)
     plot = Plot(
         "Dendrogram",
         "Ward's linkage joins the clusters. Each grade takes whole branches.",
@@ -94,6 +112,25 @@ def _dendrogram(merges: list[list[Any]], grades: list[int]) -> Plot:
     plot.add("across", "", *strokes[None])
     for grade in Severity:
         plot.add(grade, grade.capitalize(), *strokes.get(grade.rank, []))
+    return plot
+
+
+def _paper_dendrogram(tree: list[list[float]]) -> Plot:
+    """From SciPy's linkage, in which each row joins two earlier nodes."""
+    leaves, strokes, places = len(tree) + 1, [], count()
+
+    def top_of(node: float) -> tuple[float, float]:
+        if node < leaves:
+            return next(places), 0
+        first, second, height, _ = tree[int(node) - leaves]
+        left, right = top_of(first), top_of(second)
+        strokes.append([left, (left[0], height), (right[0], height), right])
+        return (left[0] + right[0]) / 2, height
+
+    top_of(2 * leaves - 2)
+    x, y = Axis("Clusters", -1, leaves, numbered=False), Axis("Distance when joined", 0, 1.05 * max(r[2] for r in tree))
+    plot = Plot("Dendrogram", "Centroid linkage joins the clusters. The last three branches are the grades.", x, y)
+    plot.add("phone", "", *strokes)
     return plot
 
 

@@ -10,24 +10,11 @@ from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
 from predictor.clinical.questionnaires import RESEARCH, trained_on
 from predictor.clinical.terms import CALIBRATED_ON, TIERS, Severity
+from predictor.clinical.traits import WORSE
 from predictor.models import TrainedModel
 
 from . import card_plots
 from .access import StaffRequest
-
-WORSE = {
-    "family_diabetes": "Diabetes in close family",
-    "high_blood_pressure": "High blood pressure",
-    "high_cholesterol": "High cholesterol",
-    "heart_disease_or_stroke": "Heart disease or a stroke",
-    "prediabetes_history": "Earlier prediabetes",
-    "gestational_diabetes": "Diabetes in a pregnancy",
-    "active": "No exercise",
-    "general_health": "Worse general health",
-    "weight_kg": "More weight",
-    "waist_cm": "A larger waist",
-    "random_glucose_mg_dl": "A higher random glucose",
-}
 
 
 def active(request: StaffRequest) -> HttpResponse:
@@ -40,7 +27,7 @@ def one(request: StaffRequest, model_id: UUID) -> HttpResponse:
 
 
 def _show(request: StaffRequest, model: TrainedModel | None) -> HttpResponse:
-    context = contents(model.metadata) if model and (model.form.research or "card" in model.metadata["about"]) else {}
+    context = contents(model.metadata) if model and model.runs else {}
     return render(request, "staff/model_card.html", context | {"model": model})
 
 
@@ -61,7 +48,10 @@ def contents(metadata: dict[str, Any]) -> dict[str, Any]:
         "held_out": held_out,
         "phone": phone,
         "calibrated_on": CALIBRATED_ON[held_out["calibrated_on"]],
-        "never_met": [label for label, share in learned["shares"][:5] if not share],  # the sexes and age groups
+        "trained_on": trained_on(about),
+        "from_a_survey": [*about["earlier"], about["trained_on"]][0]["source"].startswith("NHANES"),
+        # The first five are the sexes and the age groups.
+        "never_met": [] if about["earlier"] else [label for label, share in learned["shares"][:5] if not share],
         "format": metadata["format"],
         "bands": [round(100 * limit) for limit in (RAISED_FROM, HIGH_FROM)],
         "predictors": [[f.label for f in some if f.name in about["predictors"]] for some in (ON_THE_PHONE, FROM_STAFF)],

@@ -77,6 +77,16 @@ def estimate(values: list[float], places: int = 0) -> str:
 
 
 @register.filter
+def megabytes(size: int) -> int:
+    return size // 1_000_000
+
+
+@register.filter
+def per_1000(share: float) -> int:
+    return round(1000 * share)
+
+
+@register.filter
 def parts(text: str) -> list[str]:
     return text.split(", ")
 

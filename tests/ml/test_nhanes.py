@@ -37,7 +37,7 @@ def test_a_random_glucose_is_never_the_fasting_draw(later):
 
 @pytest.fixture(scope="module")
 def trained(earlier):
-    return training.fit(earlier, "cgru", 0, lambda done: None)
+    return training.fit(earlier, "cgru", 0)
 
 
 def test_trained_on_earlier_years_it_beats_the_ada_test_on_later_ones(trained, later):

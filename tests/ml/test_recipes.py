@@ -50,7 +50,7 @@ def test_a_recipe_learns_a_research_questionnaire_and_gives_the_same_after_savin
 def test_a_recipe_learns_screening_and_gives_the_same_after_saving(recipe, tmp_path, in_a_hurry):
     (tmp_path / "a.csv").write_text(labelled_csv(400, 1))
     subjects = [Subject(person.checked.answers) for person in PeopleFile(tmp_path / "a.csv", TODAY)]
-    model = training.fit(subjects, recipe, 0, lambda done: None)
+    model = training.fit(subjects, recipe, 0)
     well, at_risk = found = predictions.predict(load(model.to_bytes()), WELL, AT_RISK, explain=True)
 
     assert found == predictions.predict(model, WELL, AT_RISK, explain=True)

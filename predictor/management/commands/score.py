@@ -37,6 +37,8 @@ class Command(DataCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         given = self.load_model(options) if options["model"] else None
         people = self.read_people(options["file"], options)
+        if people.header.ignored:
+            self.note(people.ignored)
         model, questionnaire = given or self.load_model(options), people.questionnaire
         if questionnaire.research:
             self.note(f"Research only. {trained_on(model.about)} p_diabetes is the chance of {questionnaire.predicts}.")

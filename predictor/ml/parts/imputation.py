@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Flags, Floats, in_batches
 
 from .step import Arrays, Rows, Step

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from predictor.ml import loop
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Floats
 
 from . import networks
@@ -22,11 +22,13 @@ MOST_BATCHES = 100  # in an epoch: a batch grows with large data
 MOST_WATCHED = 3000  # rows on which the training curve is measured
 FEW_ROWS = 3000  # too few to spare a fifth: it trains again on all of them, for the best number of epochs
 AT_ONCE = 512
+TUNING_EPOCHS, TUNING_RATE = 10, 3e-4
 
 
 @dataclass(frozen=True)
 class Learner(Step):
     network: ClassVar[Callable[..., nn.Module]]  # from the numbers of features and classes
+    effort = 1.0
 
     epochs: int
     rate: float
@@ -52,7 +54,7 @@ class Learner(Step):
             history.append((*_measure(network, offset, watched), *_measure(network, offset, check)))
             if not (best and self.patience) or history[-1][2] < history[best - 1][2]:
                 best, weights = done, deepcopy(network.state_dict())
-            progress(done / epochs)
+            progress(done / epochs, history[-1][::2])
             if done - best == self.patience:
                 break
         if len(rows) < FEW_ROWS:
@@ -61,9 +63,25 @@ class Learner(Step):
         learned = {f"network.{name}": tensor.numpy() for name, tensor in weights.items()}
         return learned | {"mean": mean, "scale": scale, "base": base, "history": np.array(history)}
 
-    def _train(self, rows: Rows, offset: Tensor, epochs: int, seed: int) -> Iterator[tuple[int, nn.Module]]:
+    @classmethod
+    def tune(cls, arrays: Arrays, rows: Rows, seed: int, progress: Progress) -> Arrays:
+        """A few gentle epochs. It keeps the weights that it began with unless some epoch beats them."""
+        learn, check = replace(rows, x=(rows.x - arrays["mean"]) / arrays["scale"]).split(seed)
+        offset, start = torch.from_numpy(arrays["base"]).float(), cls.restore(arrays)[0].float()
+        best, weights = _measure(start, offset, check)[0], deepcopy(start.state_dict())
+        gentle = cls(TUNING_EPOCHS, TUNING_RATE)
+        for done, network in gentle._train(learn, offset, TUNING_EPOCHS, seed, start):
+            losses = [_measure(network, offset, some)[0] for some in (learn[:MOST_WATCHED], check)]
+            if losses[1] < best:
+                best, weights = losses[1], deepcopy(network.state_dict())
+            progress(done / TUNING_EPOCHS, losses)
+        return arrays | {f"network.{name}": tensor.numpy() for name, tensor in weights.items()}
+
+    def _train(
+        self, rows: Rows, offset: Tensor, epochs: int, seed: int, start: nn.Module | None = None
+    ) -> Iterator[tuple[int, nn.Module]]:
         torch.manual_seed(seed)
-        network = type(self).network(rows.x.shape[1], rows.classes)
+        network = start or type(self).network(rows.x.shape[1], rows.classes)
         x, y = torch.from_numpy(rows.x).float(), torch.from_numpy(rows.y)
 
         def next_epoch() -> loop.BatchLoss:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Floats
 
 from .scaling import spread

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Floats
 
 from .step import Arrays, Rows, Step

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Floats
 
 from .step import Arrays, Rows, Step

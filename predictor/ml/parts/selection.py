@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import log_softmax
 
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Flags, Floats
 
 from .scaling import spread
@@ -87,14 +87,17 @@ class RecursiveElimination(Selection):
     ranker: Step
     down_to: int
 
+    effort = 2.0
+
     def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
         kept, random = np.arange(rows.x.shape[1]), np.random.default_rng(seed)
+        to_drop = len(kept) - self.down_to
         while len(kept) > self.down_to:
             narrowed = replace(rows, x=rows.x[:, kept])
-            done = 1 - len(kept) / rows.x.shape[1]
-            ranker = self.ranker.load(self.ranker.fit(narrowed, seed, lambda _, done=done: progress(done)))  # type: ignore[misc]
-            losses = _losses_when_shuffled(ranker, narrowed, random)
-            kept = np.sort(kept[losses.argsort()[1 if len(kept) <= 2 * self.down_to else len(kept) // 3 :]])
+            dropped = 1 if len(kept) <= 2 * self.down_to else len(kept) // 3
+            start, end = (1 - (left - self.down_to) / to_drop for left in (len(kept), len(kept) - dropped))
+            ranker = self.ranker.load(self.ranker.fit(narrowed, seed, progress.part(start, end).without_losses()))
+            kept = np.sort(kept[_losses_when_shuffled(ranker, narrowed, random).argsort()[dropped:]])
         return {"kept": kept}
 
     def hurried(self) -> Self:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from predictor.ml.folds import folds
-from predictor.ml.loop import Progress
+from predictor.ml.progress import Progress
 from predictor.ml.table import Flags, Floats
 
 Arrays = dict[str, np.ndarray]
@@ -27,7 +27,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])
 
     def split(self, seed: int) -> tuple[Self, Self]:
@@ -46,6 +46,7 @@ class Step:
     name: ClassVar[str]  # in model files
     title: ClassVar[str]  # for people
     sees_every_row: ClassVar[bool] = False  # even those that an earlier step left out
+    effort: ClassVar[float] = 0.01  # the time that fitting takes, where a network's is 1
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -53,6 +54,11 @@ class Step:
 
     def fit(self, rows: Rows, seed: int, progress: Progress) -> Arrays:
         return {}
+
+    @classmethod
+    def tune(cls, arrays: Arrays, rows: Rows, seed: int, progress: Progress) -> Arrays:
+        """Carry on learning, from other rows. Only a network does."""
+        return arrays
 
     def keep(self, rows: Rows) -> Flags:
         """The rows that later steps learn from. Everyone is still scored."""

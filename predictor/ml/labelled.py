@@ -1,0 +1,56 @@
+"""A user's file of people with known results, for any questionnaire."""
+
+from dataclasses import dataclass, field, replace
+
+from predictor.clinical.terms import Diagnosis
+from predictor.exchange.people import PeopleFile, Person
+
+from . import dataset
+from .cohort import Cohort, Subject
+from .dataset import Dataset
+from .downloads import DataError
+
+
+@dataclass(frozen=True)
+class Labelled:
+    source: str
+    rows: int  # that a model can learn from
+    cases: int
+    notes: list[str]
+    subjects: list[Subject] = field(default_factory=list)  # for `screening`
+    data: Dataset | None = None  # for a research questionnaire
+
+
+def read(file: PeopleFile, name: str) -> Labelled:
+    source, notes = f"the file {name}", [file.ignored] if file.header.ignored else []
+    if file.questionnaire.research:
+        data, refused = dataset.read(file, name)
+        notes += _left_out(refused)
+        if data.prevalence:
+            notes.append(
+                f"Half of these people have diabetes, so this is taken for BRFSS's 50/50 file, whose real share is "
+                f"{data.prevalence:.1%}. If it is not, rename the column {dataset.BALANCED_LABEL} to diabetes."
+            )
+        cases = int(data.counts[Diagnosis.DIABETES])
+        return Labelled(source, len(data), cases, notes, data=replace(data, source=source))
+    subjects, refused = [], []
+    for person in file:
+        if person.checked.problems:
+            refused.append(person)
+        else:
+            subjects.append(Subject(person.checked.answers, id=person.id))
+    notes += _left_out(refused)
+    if not (cohort := Cohort(subjects)):
+        raise DataError(
+            f"{name} has no undiagnosed adult with an HbA1c or a fasting glucose to learn from. Name the column "
+            f"hba1c_percent, hba1c_mmol_mol, fasting_glucose_mg_dl or fasting_glucose_mmol_l. {' '.join(notes)}".strip()
+        )
+    if unlabelled := len(subjects) - len(cohort):
+        notes.append(f"{unlabelled:,} more have no usable test, or are children, pregnant or already diagnosed.")
+    return Labelled(source, len(cohort), int(cohort.diabetes.sum()), notes, subjects)
+
+
+def _left_out(refused: list[Person]) -> list[str]:
+    return [
+        f"Left out {len(refused):,} rows with problems. Row {one.id}, {one.checked.problems[0]}" for one in refused[:1]
+    ]
