@@ -97,7 +97,7 @@ def as_csv(people):
 
 
 def store(people, days_ago=30):
-    """Each person's form, and any test a week later, in the first clinic. In bulk, since `submit` would take minutes."""
+    """Each person's form, and any test a week later, in the first clinic. `submit` would take minutes."""
     from predictor.actions import patients
     from predictor.actions.assessments import dated
     from predictor.clinical.catalogue import SCREENING

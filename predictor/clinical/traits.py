@@ -20,13 +20,14 @@ def _aged(first: int, under: int) -> Trait:
     return lambda answers: first <= answers[AGE].standard < under
 
 
+NO_ETHNICITY = "Ethnicity not known"
 SUBGROUPS: dict[str, Trait] = {
     **_choices("sex"),
     "Under 40": _aged(0, 40),
     "40 to 59": _aged(40, 60),
     "60 and over": _aged(60, 200),
     **_choices("ethnicity"),
-    "Ethnicity not known": _chose("ethnicity", None),
+    NO_ETHNICITY: _chose("ethnicity", None),
 }
 # A patient's row holds these as bits, in this order. A change here needs a migration that refreshes the rows.
 TRAITS = SUBGROUPS | {

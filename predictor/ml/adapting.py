@@ -68,10 +68,6 @@ def adapt(
 ) -> tuple[Model, Trial]:
     """To train afresh, `base` is the shipped model, which stands in for the chances that staff saw."""
     cohort = _learnable(depth, base, Cohort(own.subjects), bool(public))
-    if public:  # a file may be an extract of the survey
-        survey, repeated = Cohort(public), set(cohort.keys)
-        copies = {id(one) for one, key in zip(survey.subjects, survey.keys, strict=True) if key in repeated}
-        public = [one for one in public if id(one) not in copies]
 
     def learn(rows: Flags, watched: Cohort, part: Progress) -> RiskModel:
         if depth is Depth.FINE_TUNE:

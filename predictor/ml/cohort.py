@@ -38,6 +38,11 @@ class Subject:
         return labels.label(self.answers)
 
     @property
+    def key(self) -> bytes:
+        """What the row is known by, as in a model's memory of its training."""
+        return " ".join(f"{self.answers.number(name) or 0:.1f}" for name in TELLING).encode()
+
+    @property
     def has_diabetes(self) -> bool:
         path = self.answers.path
         return path is Path.KNOWN_DIABETES or (path is Path.SCREENING and self.label is Glycaemia.DIABETES)
@@ -109,11 +114,16 @@ class Cohort:
 
     @cached_property
     def keys(self) -> list[bytes]:
-        """What each row is known by, in a model's memory of its training."""
-        return [" ".join(f"{s.answers.number(name) or 0:.1f}" for name in TELLING).encode() for s in self.subjects]
+        return [subject.key for subject in self.subjects]
 
     def __len__(self) -> int:
         return len(self.subjects)
+
+
+def without_copies(subjects: Sequence[Subject], of: Sequence[Subject]) -> list[Subject]:
+    """A file may be an extract of the survey, or of the clinics' own records."""
+    there = {one.key for one in of}
+    return [one for one in subjects if one.key not in there] if there else list(subjects)
 
 
 def hints(table: Table) -> Floats:

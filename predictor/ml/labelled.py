@@ -51,6 +51,5 @@ def read(file: PeopleFile, name: str) -> Labelled:
 
 
 def _left_out(refused: list[Person]) -> list[str]:
-    return [
-        f"Left out {len(refused):,} rows with problems. Row {one.id}, {one.checked.problems[0]}" for one in refused[:1]
-    ]
+    many = f"{len(refused):,} rows with problems" if len(refused) > 1 else "1 row with a problem"
+    return [f"Left out {many}. Row {one.id}, {one.checked.problems[0]}" for one in refused[:1]]

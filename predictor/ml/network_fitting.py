@@ -54,6 +54,9 @@ class Objective:
         drift = (people.cycle[:, None] == cycles) - counts / len(learned_from)
         reasons = hints(people.table)[:, hints(learned_from.table).any(axis=0)]
         self.circumstances = _tensor(np.column_stack([~people.for_calibration, drift, reasons]))
+        # The rows to watch. In a mix they are the user's own, as the held-out ones are.
+        own = np.flatnonzero((people.cycle == 0) | people.cycle.all())
+        self.some = own[np.linspace(0, len(own) - 1, min(len(own), MOST_WATCHED), dtype=int)]
 
     def logits(self, network: Network, offsets: Tensor, table: Table, rows: np.ndarray) -> Tensor:
         """[2 verdicts, rows, outputs]"""
@@ -63,10 +66,6 @@ class Objective:
     def loss(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         targets = self.targets[rows].expand_as(logits)
         return functional.binary_cross_entropy_with_logits(logits, targets, self.weights[rows])
-
-    @property
-    def some(self) -> np.ndarray:
-        return np.linspace(0, len(self.targets) - 1, min(len(self.targets), MOST_WATCHED), dtype=int)
 
 
 def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress, held_out: Cohort | None) -> Network:

@@ -10,7 +10,7 @@ from predictor.clinical.retraining import OFFERS, Depth
 from . import adapting, nhanes_files, research_training, training
 from .adapting import OwnData
 from .bench import Trial
-from .cohort import Cohort
+from .cohort import Cohort, without_copies
 from .labelled import Labelled
 from .loading import AnyModel
 from .model import Model
@@ -40,12 +40,14 @@ def make(plan: Plan, active: AnyModel, progress: Progress) -> tuple[AnyModel, Tr
 
 def _screening(plan: Plan, active: Model, progress: Progress) -> tuple[Model, Trial | None]:
     public, own = [], [one for one in (plan.clinic, plan.file) if one]
-    sources, subjects = [one.source for one in own], [subject for one in own for subject in one.subjects]
+    sources, subjects = [one.source for one in own], plan.clinic.subjects if plan.clinic else []
+    subjects = subjects + without_copies(plan.file.subjects if plan.file else [], subjects)
     if plan.public:
         from . import nhanes
 
-        public, sources = nhanes.load(plan.public, plan.cycles), [nhanes_files.describe(plan.cycles), *sources]
-    source, cohort = " and ".join(sources), Cohort(subjects)
+        public = without_copies(nhanes.load(plan.public, plan.cycles), subjects)
+        sources.insert(0, nhanes_files.describe(plan.cycles))
+    source, cohort = " and ".join(filter(None, [", ".join(sources[:-1]), sources[-1]])), Cohort(subjects)
     if public and min(training.counts(cohort)) < OFFERS[Depth.RECALIBRATE].fewest:  # too few to calibrate by
         return training.train([*public, *cohort.subjects], source, plan.recipe, plan.seed, progress), None
     base = training.shipped() if plan.depth is Depth.AFRESH else active

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count, F, Sum
 
 from predictor.clinical import sampling
 from predictor.clinical.sampling import Estimate, Stratum
-from predictor.clinical.traits import BITS
+from predictor.clinical.traits import BITS, NO_ETHNICITY
 
 from .patients import PatientQuerySet
 from .trained_models import TrainedModel
@@ -31,12 +32,10 @@ class Group:
         self.strata[stratum] += people
         self.traits[traits] += people
 
-    @property
+    @cached_property
     def shares(self) -> dict[str, float]:
-        return {
-            label: sum(people for traits, people in self.traits.items() if traits & bit) / max(self.people, 1)
-            for label, bit in BITS.items()
-        }
+        having = ((label, sum(n for traits, n in self.traits.items() if traits & bit)) for label, bit in BITS.items())
+        return {label: round(people / self.people, 3) for label, people in having}
 
 
 class Difference(NamedTuple):
@@ -80,7 +79,7 @@ class Selection:
             return []
         fitted_to, least = model.about["population"], max(DIFFERS, 3 / math.sqrt(people))
         found = (Difference(label, share, fitted_to[label]) for label, share in self.screened.shares.items())
-        return [(one, one.size >= least) for one in found]
+        return [(one, one.size >= least) for one in found if one.trait != NO_ETHNICITY]
 
 
 def selection(patients: PatientQuerySet) -> Selection:

@@ -3,7 +3,7 @@
 import math
 import re
 from calendar import month_abbr
-from datetime import date
+from datetime import date, datetime
 from itertools import groupby
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from django.template.defaultfilters import date as write_date
 from django.utils.dates import WEEKDAYS
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
+from django.utils.timesince import timesince
 from django.utils.translation import gettext, pgettext
 
 from diabetesapp import languages
@@ -36,6 +37,9 @@ STAFF_WORDS = {
     "details": "Details changed",
     "merge": "Records merged",
     "opt_out": "Messages",
+    "clinic": "The clinics' own records",
+    "file": "An uploaded file",
+    "public": "Public data",
 }
 
 
@@ -74,6 +78,11 @@ def estimate(values: list[float], places: int = 0) -> str:
         return "–"
     value, low, high = (f"{number:.{places}f}" if places else f"{100 * number:.0f}" for number in values)
     return format_html("{}{} <small>{}–{}</small>", value, "" if places else " %", low, high)
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    return "just now" if (since := timesince(moment, depth=1)).startswith("0") else f"{since} ago"
 
 
 @register.filter

@@ -23,6 +23,7 @@ from .access import StaffRequest, administrators_only
 from .training import FILE_LIMIT
 
 RECENT_RUNS = 5
+BY_GROUP = (("AUC", "auc", 2), ("Missed", "missed", 0), ("Found ÷ predicted", "observed_over_expected", 2))
 
 
 @administrators_only
@@ -91,14 +92,24 @@ def _side_by_side(comparison: Comparison) -> dict[str, Any]:
     names = ["This model", "Active model" if comparison.against.active else "Earlier model"]
     sides = [side | {"name": name, "model": one} for side, name, one in zip(report["sides"], names, pair, strict=True)]
     groups = [{group["group"]: group for group in side["groups"]} for side in sides]
+    columns = [
+        (f"{title}, {name.lower()}", side, key, places)
+        for title, key, places in BY_GROUP
+        for name, side in zip(names, groups, strict=True)
+    ]
     counts = report["bands"]["counts"] if report["bands"] else []
     moves = [(old - new, people) for old, row in enumerate(counts) for new, people in enumerate(row)]
     return {
         "report": report,
         "sides": sides,
         "plots": training_plots.side_by_side(sides),
+        "group_columns": [title for title, _, _, _ in columns],
         "groups": [
-            (label, [(name, side.get(label)) for name, side in zip(names, groups, strict=True)])
+            (
+                label,
+                groups[0].get(label) or groups[1][label],
+                [(title, side.get(label, {}).get(key), places) for title, side, key, places in columns],
+            )
             for label in SUBGROUPS
             if any(label in side for side in groups)
         ],

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from predictor.clinical.sampling import Stratum
 from predictor.models.monitoring import Outcomes
 
 from . import card_plots
@@ -50,6 +51,6 @@ def dendrograms(sides: list[Stored]) -> list[Plot]:
 
 
 def outcomes(found: Outcomes) -> Plot | None:
-    tallies = [tally for tally in found.strata.values() if tally.tested >= 20]
+    tallies = [tally for one, tally in found.strata.items() if tally.tested >= 20 and one is not Stratum.SYMPTOMS]
     points = sorted([tally.predicted / tally.tested, *tally.share] for tally in tallies)
-    return card_plots.given_against_found("Predicted against found", [("phone", "", points)])
+    return card_plots.given_against_found("Those without symptoms", [("phone", "", points)])
