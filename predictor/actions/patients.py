@@ -108,7 +108,7 @@ def _set_lesson(patient: Patient, standing: list[Assessment]) -> None:
     lesson = labels.lesson([one.visit for one in standing])
     first = lesson.first if lesson else None
     patient.found = labels.label(first.answers) is Glycaemia.DIABETES if first else None
-    patient.finds = sampling.finds(first.answers) if first else 1
+    patient.finds, patient.found_at = (sampling.finds(first.answers), first.entered) if first else (1, None)
     patient.stratum, patient.traits, patient.labelled_rows = None, 0, 0
     patient.chance_before = patient.model_before = None
     if lesson:

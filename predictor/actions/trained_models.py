@@ -43,7 +43,7 @@ def store(*, content: bytes, metadata: dict[str, Any], shipped: bool = False) ->
 def activate(*, model: TrainedModel, by: User) -> None:
     """Every worker uses it from its next batch, and no stored result changes.
 
-    Going back to one that has been active needs no comparison, so that nothing stands in the way of a rollback.
+    Going back to one that the active model followed needs no comparison, so nothing stands in a rollback's way.
     """
     if not model.runs:
         raise Refused(CANNOT_RUN)
@@ -71,6 +71,9 @@ def _lock(questionnaire: str) -> TrainedModel | None:
 
 def _switch_to(model: TrainedModel) -> None:
     TrainedModel.objects.in_use(model.questionnaire).update(active=False)
+    if model.activated_at:  # those that it is rolled back past are candidates again
+        later = TrainedModel.objects.filter(questionnaire=model.questionnaire, activated_at__gt=model.activated_at)
+        later.update(activated_at=None)
     model.active, model.activated_at = True, timezone.now()
     model.save(update_fields=["active", "activated_at"])
 

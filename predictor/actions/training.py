@@ -1,11 +1,11 @@
 """A training run, from the button to its candidate."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from diabetesapp.celery import TRAINING, nudge
@@ -15,21 +15,29 @@ from predictor.models.trained_models import WorkerJob
 
 from . import jobs, trained_models
 from .audit import audit
+from .trained_models import Refused
+from .uploads import storable
 
 
-def start(*, questionnaire: str, by: User, key: UUID | None = None, **choices: Any) -> TrainingRun:
+def start(
+    *, questionnaire: str, by: User, key: UUID | None = None, upload: Upload | None = None, **choices: Any
+) -> TrainingRun:
     """Sending the same `key` again, or asking while the questionnaire has an open run, gives that run."""
-    with suppress(IntegrityError), transaction.atomic():
-        # The shipped models have seed 0, and the same seed on the same data would only repeat them.
-        seed = TrainingRun.objects.count() + 1
-        run = TrainingRun.objects.create(
-            pk=key or uuid4(), questionnaire=questionnaire, seed=seed, requested_by=by, **choices
-        )
-        audit(by, "started a training run", run)
-        transaction.on_commit(partial(nudge, TRAINING))
+    same = TrainingRun.objects.filter(Q(pk=(key := key or uuid4())) | Q(questionnaire=questionnaire, status__in=OPEN))
+    if run := same.order_by("created_at").first():
         return run
-    runs = TrainingRun.objects.filter(questionnaire=questionnaire)
-    return TrainingRun.objects.filter(pk=key or uuid4()).first() or runs.latest("created_at")
+    try:
+        with transaction.atomic():
+            if upload and not Upload.objects.filter(pk=upload.pk).select_for_update().values_list("pk"):
+                raise Refused("The uploaded file has just been replaced or removed.")
+            # The shipped models have seed 0, and the same seed on the same data would only repeat them.
+            choices |= {"seed": TrainingRun.objects.count() + 1, "upload": upload, "requested_by": by}
+            run = TrainingRun.objects.create(pk=key, questionnaire=questionnaire, **choices)
+            audit(by, "started a training run", run)
+            transaction.on_commit(partial(nudge, TRAINING))
+            return run
+    except IntegrityError:  # the other click won
+        return same.order_by("created_at").first() or TrainingRun.objects.filter(questionnaire=questionnaire)[0]
 
 
 @transaction.atomic
@@ -55,7 +63,7 @@ def finish(
 
 @transaction.atomic
 def fail(*, job: WorkerJob, error: str, retry: bool = False) -> None:
-    failed = not retry or jobs.after_failure(job) == Status.FAILED
+    failed, error = not retry or jobs.after_failure(job) == Status.FAILED, storable(error)
     changes: dict[str, Any] = {"status": Status.FAILED, "error": error} if failed else {"status": Status.QUEUED}
     if isinstance(job, TrainingRun):
         changes |= {"progress": 0, "stage": "", "curves": [], "expected_at": None}

@@ -19,7 +19,7 @@ from .audit import audit
 def receive(*, name: str, content: bytes, questionnaire: str = "", dates: str = "", by: User) -> Upload:
     """A labelled file takes the place of the questionnaire's last."""
     if questionnaire:
-        _unused().filter(questionnaire=questionnaire).delete()
+        _delete_unless_in_use(Upload.objects.filter(questionnaire=questionnaire))
     upload = Upload.objects.create(name=name[-100:], content=content, questionnaire=questionnaire, dates=dates)
     audit(by, "uploaded a labelled file" if questionnaire else "uploaded a model file", upload)
     transaction.on_commit(partial(nudge, TRAINING))
@@ -29,22 +29,29 @@ def receive(*, name: str, content: bytes, questionnaire: str = "", dates: str = 
 @transaction.atomic
 def remove(*, upload: Upload, by: User) -> bool:
     """False while a run is using it."""
-    if removed := bool(_unused().filter(pk=upload.pk).delete()[0]):
+    if removed := _delete_unless_in_use(Upload.objects.filter(pk=upload.pk)):
         audit(by, "removed an uploaded file", upload)
     return removed
 
 
 def remove_forgotten() -> None:
-    if (old := _unused().filter(created_at__lt=timezone.now() - Upload.KEPT)).exists():
-        old.delete()
+    if (old := Upload.objects.filter(created_at__lt=timezone.now() - Upload.KEPT)).exists():
+        _delete_unless_in_use(old)
 
 
-def _unused() -> QuerySet[Upload]:
-    return Upload.objects.exclude(runs__status__in=OPEN)
+@transaction.atomic
+def _delete_unless_in_use(some: QuerySet[Upload]) -> bool:
+    locked = list(some.select_for_update().values_list("pk", flat=True))  # a run that is starting takes this lock too
+    return bool(Upload.objects.filter(pk__in=locked).exclude(runs__status__in=OPEN).delete()[0])
+
+
+def storable(message: str) -> str:
+    """It may quote a file, and PostgreSQL stores no NUL."""
+    return message.replace("\0", "")
 
 
 def counted(*, upload: Upload, rows: int, cases: int, notes: list[str]) -> None:
-    jobs.update(upload, status=Status.DONE, rows=rows, cases=cases, notes=notes)
+    jobs.update(upload, status=Status.DONE, rows=rows, cases=cases, notes=list(map(storable, notes)))
 
 
 @transaction.atomic

@@ -32,11 +32,6 @@ class ForOneModel(ForAdministrators):
     def model(self) -> TrainedModel:
         return get_object_or_404(TrainedModel, pk=self.kwargs["model_id"])
 
-    def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, trained_models.Refused):
-            return Response({"detail": str(exc)}, 409)
-        return super().handle_exception(exc)
-
     def shown(self, status: int = 200) -> Response:
         comparison = (model := self.model).comparison()
         return Response(_model(model) | {"comparison": comparison and _comparison(comparison)}, status)

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from predictor.actions import training, uploads
+from predictor.actions import trained_models, training, uploads
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.retraining import Depth
@@ -29,6 +29,11 @@ class IsAdministrator(BasePermission):
 
 class ForAdministrators(APIView):
     permission_classes = (IsAdministrator,)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, trained_models.Refused):
+            return Response({"detail": str(exc)}, 409)
+        return super().handle_exception(exc)
 
     @property
     def by(self) -> User:

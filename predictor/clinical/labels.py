@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .answers import Answers, Value
 from .catalogue import AGE, FASTING, HBA1C, OGTT, QUARTER, RANDOM, SCREENING
-from .glycaemia import worst_range
+from .glycaemia import DIABETES, worst_range
 from .terms import Glycaemia, Guideline, Path
 from .validator import age_on, age_value
 
@@ -71,26 +71,29 @@ def lesson(visits: Sequence[Visit]) -> Lesson | None:
 
 
 def _rows(visits: Sequence[Visit]) -> Iterator[Row]:
-    for number, tests in enumerate(_occasions(visits)):
-        opening = tests[0]
-        earlier = [visit for visit in visits[: opening.visit] if visit.at <= opening.at]
-        sources = list(visits[: opening.visit + 1])
-        if any("sex" in visit.brought for visit in earlier):
-            # Whoever typed this result knew it, so only the measurements beside it count.
-            # A random glucose may be the same blood.
-            beside = {name: value for name, value in sources[-1].brought.items() if value.unit and name != RANDOM}
-            sources[-1] = sources[-1]._replace(brought=Answers(beside))
-        answers = _known_by(sources, opening.at)
+    """Tests within 90 days of the one that opens an occasion belong to it, and the first of each kind counts."""
+    usable, others = [], []
+    for test in _tests(visits):
+        answers = _before(test, visits)
+        if _is_screened(answers, visits, test.at) and not visits[test.visit].from_research:
+            usable.append((test, answers))
+        else:
+            others.append(test)
+    is_first = True
+    while usable:
+        opening, answers = usable[0]
+        tests = [test for test, _ in usable if test.at - opening.at <= QUARTER]
         answers.update({test.name: test.value for test in reversed(tests)})
-        if _is_screened(answers, visits, opening.at) and not visits[opening.visit].from_research:
-            place = len(earlier) - 1 if earlier else opening.visit
-            yield Row(answers, visits[opening.visit].at, not number, place, visits[place].at <= opening.at)
+        confirms = any(one[:2] < opening[:2] and one.value.reaches(DIABETES[one.name]) for one in others)
+        place = max((n for n in range(opening.visit) if visits[n].at <= opening.at), default=opening.visit)
+        yield Row(answers, visits[opening.visit].at, is_first and not confirms, place, visits[place].at <= opening.at)
         if label(answers) is Glycaemia.DIABETES:
             return  # what follows confirms it, or watches it
+        usable, is_first = usable[len(tests) :], False
 
 
-def _occasions(visits: Sequence[Visit]) -> list[list[Test]]:
-    """Usable tests in order of date. Those within 90 days of the one that opens an occasion belong to it."""
+def _tests(visits: Sequence[Visit]) -> list[Test]:
+    """Those that can be trusted, in order of date."""
     latest = Answers({name: value for visit in visits for name, value in visit.brought.items()})
     tests = [
         Test(value.at or visit.at, place, name, value)
@@ -98,12 +101,20 @@ def _occasions(visits: Sequence[Visit]) -> list[list[Test]]:
         for name in LABELLING
         if (value := visit.brought.get(name)) and latest.trusts(name, value)
     ]
-    occasions: list[list[Test]] = []
-    for test in sorted(tests, key=lambda one: one[:2]):
-        if not occasions or test.at - occasions[-1][0].at > QUARTER:
-            occasions.append([])
-        occasions[-1].append(test)
-    return occasions
+    return sorted(tests, key=lambda one: one[:2])
+
+
+def _before(test: Test, visits: Sequence[Visit]) -> Answers:
+    """Whoever adds a result to a record knows it, so only the measurements beside it count.
+
+    A first form that comes with a result has no other answers to offer, and they are taken to have come before it.
+    """
+    *earlier, own = visits[: test.visit + 1]
+    added = any(visit.at <= test.at and "sex" in visit.brought for visit in earlier)
+    beside = Answers({name: value for name, value in own.brought.items() if value.unit or not added})
+    if added or FASTING in beside:
+        beside.pop(RANDOM, None)  # it may be the same blood
+    return _known_by([*earlier, own._replace(brought=beside)], test.at)
 
 
 def _known_by(visits: Sequence[Visit], moment: datetime) -> Answers:

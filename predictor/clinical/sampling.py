@@ -11,8 +11,10 @@ from .catalogue import FASTING, HBA1C
 from .terms import Band
 
 Z = 1.96
+MATTERS = 1.15  # found ÷ predicted, either way
 # Of the 837 cases in NHANES 2001-2016 who had both tests, the share that each test finds alone.
 FINDS_ALONE = {HBA1C: 0.53, FASTING: 0.84}
+FEWEST_IN_A_STRATUM = 20  # tested people
 REASONS_TO_TEST = ("prediabetes_history", "gestational_diabetes", "other_reason_to_test")
 
 
@@ -49,11 +51,12 @@ def stratum(answers: Answers, band: Band | None) -> Stratum:
 def weights(screened: Mapping[int, int], tested: Mapping[int, int]) -> dict[int, float]:
     """How many people each tested one stands for, by stratum. The mean over the tested is 1.
 
-    A stratum with few tests joins the one above it, so that no single result decides everything.
+    A stratum with few tests joins the one above it, so that no single result decides everything. One with none
+    goes unrepresented, and those with symptoms, whose results no model foresees, keep their share of the rest.
     """
     groups: list[list[int]] = [[]]
-    for one in sorted(one for one in tested if tested[one]):
-        if sum(tested[member] for member in groups[-1]) >= 20:
+    for one in sorted(one for one in tested if tested[one] and one != Stratum.SYMPTOMS):
+        if sum(tested[member] for member in groups[-1]) >= FEWEST_IN_A_STRATUM:
             groups.append([])
         groups[-1].append(one)
     each = {
@@ -61,6 +64,10 @@ def weights(screened: Mapping[int, int], tested: Mapping[int, int]) -> dict[int,
         for group in groups
         for one in group
     }
+    if symptomatic := tested.get(Stratum.SYMPTOMS):
+        others = sum(screened.values()) - screened[Stratum.SYMPTOMS]
+        represented = sum(screened[one] for one in each) / others if each else 1
+        each[Stratum.SYMPTOMS] = represented * screened[Stratum.SYMPTOMS] / symptomatic
     people = sum(tested[one] * weight for one, weight in each.items())
     return {one: weight * sum(tested.values()) / people for one, weight in each.items()}
 
@@ -68,6 +75,16 @@ def weights(screened: Mapping[int, int], tested: Mapping[int, int]) -> dict[int,
 def finds(answers: Answers) -> float:
     """The share of cases that this person's tests can be counted on to find."""
     return min(1.0, sum(share for test, share in FINDS_ALONE.items() if answers.usable(test)))
+
+
+def off(ratio: Estimate, least_found: float) -> str:
+    """From found ÷ predicted: `low` or `high` where the chances clearly are. Otherwise empty.
+
+    Single tests explain a ratio down to `least_found`.
+    """
+    if ratio.low > 1 and ratio.value > MATTERS:
+        return "low"
+    return "high" if ratio.high < least_found and ratio.value < least_found / MATTERS else ""
 
 
 def weighted_share(yes: float, no: float, yes_squared: float, no_squared: float) -> Estimate:

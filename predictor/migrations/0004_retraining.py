@@ -36,6 +36,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="patient",
+            name="found_at",
+            field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="patient",
             name="labelled_rows",
             field=models.PositiveSmallIntegerField(default=0),
         ),

@@ -36,7 +36,8 @@ CHECKED = 300
 class OwnData:
     source: str
     subjects: list[Subject]
-    screened: list[Answers] = field(default_factory=list)  # tested or not. A file alone stands for itself
+    screened: list[Answers]  # tested or not. A file's people stand for themselves
+    read_at: float = 0  # a timestamp, for the clinics' records
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,10 @@ def adapt(
     progress.part(0.94, 1, "Calibrating and measuring it")
     measured = np.any([rows for rows, _ in fits], axis=0) & (cohort.weight > 0)
     held, scorer = cohort[measured], OutOfFold([(rows[measured], risk) for rows, risk in fits])
-    screened = tabulate(own.screened) if own.screened else cohort.table
+    screened = tabulate(own.screened)
     tested = Screened.of(held.table, scorer.uncalibrated(before_testing(held.table))[0], base.risk)
     evidence = Evidence(held, tested, *scorer.uncalibrated(held.table), Screened.of(screened, model.risk, base.risk))
-    lines = [(rows, evidence.line(~rows)) for rows in training.deal(held.subjects, CALIBRATION_FOLDS, seed)]
+    lines = [(rows, evidence.line(~rows)) for rows in training.deal(held.subjects, CALIBRATION_FOLDS, 0)]
     scorer = replace(scorer, lines=lines)
     trial = Trial(Bench.of_cohort(held), scorer.scores(held.table))
 
@@ -112,11 +113,13 @@ def adapt(
         "seed": seed,
         "summary": trial.bench.summary(trial.scores),
         "trained_on": training.trained_on(depth, own.source, learned_from) | {"survey": False},
-        "population": shares(np.array(list(map(traits.as_bits, own.screened))) if own.screened else cohort.traits),
-        "latest_row": max(base.about.get("latest_row", 0), *(one.entered for one in cohort.subjects)),
+        "population": shares(np.array(list(map(traits.as_bits, own.screened)))),
         "reclustered": list(graders),
-        "learned_own_rows": depth is not Depth.RECALIBRATE or base.about.get("learned_own_rows", False),
     }
+    if depth is Depth.RECALIBRATE:
+        about["only_calibrated"] = [*base.about.get("only_calibrated", []), len(base.seen)]  # places in its memory
+    else:
+        about |= {"learned_own_rows": True, "read_at": max(base.about.get("read_at", 0), own.read_at)}
     if depth is Depth.AFRESH:
         about |= {"earlier": [], "predictors": card.predictors(model, learned_from)}
         return replace(model, about=model.about | about), trial

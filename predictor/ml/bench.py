@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
+from predictor.clinical import sampling
 from predictor.clinical.ada import TEST_FROM
 from predictor.clinical.catalogue import RANDOM
 from predictor.clinical.terms import Diagnosis
@@ -68,12 +69,22 @@ class Bench:
         changes: dict[str, Any] = {name: c[rows] for name, c in columns.items() if isinstance(c, np.ndarray)}
         return replace(self, table=take(self.table, rows), **changes)
 
-    def unseen_by(self, model: AnyModel) -> Flags:
-        """Rows that are newer than any it met at a clinic are asked about apart, so that none of them is lost."""
-        unseen, newer = np.zeros(len(self.cases), dtype=bool), self.entered > model.about.get("latest_row", 0)
+    def unseen_by(self, model: AnyModel, even_to_calibrate: bool = False) -> Flags:
+        """A recalibration learns nothing of any one person, so its rows count as unseen unless that is asked for.
+
+        Rows that came after it read the clinics' records are asked about apart, so that none of them is lost.
+        """
+        ignored = () if even_to_calibrate else model.about.get("only_calibrated", ())
+        memory = tuple(one for place, one in enumerate(model.seen) if place not in ignored)
+        unseen, newer = np.zeros(len(self.cases), dtype=bool), self.entered > model.about.get("read_at", 0)
         for rows in (newer, ~newer):
-            unseen[rows] = seen.strangers(model.seen, self.keys[rows].tolist())
+            unseen[rows] = seen.strangers(memory, self.keys[rows].tolist())
         return unseen
+
+    @property
+    def fewest(self) -> int:
+        """Of cases and of others."""
+        return int(np.bincount(self.cases, minlength=2).min())
 
     def scores(self, model: AnyModel) -> Scores:
         if isinstance(model, Model):
@@ -93,6 +104,10 @@ class Bench:
         chance = expit(logits) * self.finds
         shortfall = np.clip((self.weight @ self.cases) / (self.weight @ chance), self.least_found, 1)
         return measures.losses(self.cases, chance * shortfall)
+
+    def off(self, logits: Floats) -> str:
+        ratio = measures.observed_over_expected(self.cases, expit(logits) * self.finds, self.weight)
+        return sampling.off(ratio, self.least_found)
 
     def summary(self, scores: Scores) -> dict[str, Any]:
         """The figures by which two models are set side by side. Each model also records its own."""

@@ -76,7 +76,7 @@ def _subgroups(scored: Scored, cohort: Cohort) -> Iterator[Figures]:
             figures["ada_found"] = share(scored.ada_refers[cases])
         if judged.diabetes.sum() >= FEWEST_IN_A_GROUP:
             figures["observed_over_expected"] = observed_over_expected(judged.diabetes, judged.p_diabetes)
-        if rows.any():
+        if rows.sum() >= FEWEST_IN_A_GROUP:  # fewer would tell of individuals
             yield figures
 
 

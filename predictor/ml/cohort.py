@@ -116,6 +116,12 @@ class Cohort:
     def keys(self) -> list[bytes]:
         return [subject.key for subject in self.subjects]
 
+    @property
+    def distinct(self) -> tuple[int, int]:
+        """The cases and the others, with nobody counted twice."""
+        cases, others = (set(compress(self.keys, (self.weight > 0) & side)) for side in (self.diabetes, ~self.diabetes))
+        return len(cases), len(others)
+
     def __len__(self) -> int:
         return len(self.subjects)
 

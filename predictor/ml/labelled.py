@@ -14,7 +14,7 @@ from .downloads import DataError
 @dataclass(frozen=True)
 class Labelled:
     source: str
-    rows: int  # that a model can learn from
+    rows: int  # that a model can learn from, one for each person
     cases: int
     notes: list[str]
     subjects: list[Subject] = field(default_factory=list)  # for `screening`
@@ -33,12 +33,14 @@ def read(file: PeopleFile, name: str) -> Labelled:
             )
         cases = int(data.counts[Diagnosis.DIABETES])
         return Labelled(source, len(data), cases, notes, data=replace(data, source=source))
-    subjects, refused = [], []
+    subjects, refused, counted = [], [], set()
     for person in file:
         if person.checked.problems:
             refused.append(person)
-        else:
-            subjects.append(Subject(person.checked.answers, id=person.id))
+            continue
+        subjects.append(subject := Subject(person.checked.answers, id=person.id, weight=person.id not in counted))
+        if subject.label:
+            counted.add(person.id)
     notes += _left_out(refused)
     if not (cohort := Cohort(subjects)):
         raise DataError(
@@ -47,7 +49,10 @@ def read(file: PeopleFile, name: str) -> Labelled:
         )
     if unlabelled := len(subjects) - len(cohort):
         notes.append(f"{unlabelled:,} more have no usable test, or are children, pregnant or already diagnosed.")
-    return Labelled(source, len(cohort), int(cohort.diabetes.sum()), notes, subjects)
+    cases, others = cohort.distinct
+    if repeats := len(cohort) - cases - others:
+        notes.append(f"{repeats:,} more repeat the id or the values of an earlier row, and are not counted again.")
+    return Labelled(source, cases + others, cases, notes, subjects)
 
 
 def _left_out(refused: list[Person]) -> list[str]:

@@ -18,7 +18,7 @@ from .table import Flags, Floats
 GRID = np.linspace(0, 1, 51) ** 2  # closer together where the curves bend
 CALIBRATION_EDGES = (0.2, 0.4, 0.6, 0.75, 0.85, 0.95)  # quantiles; most people's chance is near zero
 FEWEST_IN_A_BIN = 20
-FEWEST_IN_A_GROUP = 10  # cases
+FEWEST_IN_A_GROUP = 10
 
 
 def _around(value: float, error: Any, most: float = np.inf) -> Estimate:

@@ -93,6 +93,9 @@ def train(
     model = replace(model, clusters=graded.clusters or model.clusters, about=about)
     if base:
         typical = around(model.classifier.pipeline, data).typical if len(data) >= FEWEST_TO_REGRADE else model.typical
+        about["only_calibrated"] = base.about.get("only_calibrated", []) + [len(base.seen)] * (
+            depth is Depth.RECALIBRATE
+        )
         model = replace(model, typical=typical, seen=base.seen + seen.remember(data.keys))
     return model, trial
 

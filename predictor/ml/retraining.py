@@ -40,18 +40,21 @@ def make(plan: Plan, active: AnyModel, progress: Progress) -> tuple[AnyModel, Tr
 
 def _screening(plan: Plan, active: Model, progress: Progress) -> tuple[Model, Trial | None]:
     public, own = [], [one for one in (plan.clinic, plan.file) if one]
-    sources, subjects = [one.source for one in own], plan.clinic.subjects if plan.clinic else []
-    subjects = subjects + without_copies(plan.file.subjects if plan.file else [], subjects)
+    sources, clinic = [one.source for one in own], plan.clinic or OwnData("", [], [])
+    filed = without_copies(plan.file.subjects if plan.file else [], clinic.subjects)
+    subjects = clinic.subjects + filed
     if plan.public:
         from . import nhanes
 
         public = without_copies(nhanes.load(plan.public, plan.cycles), subjects)
         sources.insert(0, nhanes_files.describe(plan.cycles))
     source, cohort = " and ".join(filter(None, [", ".join(sources[:-1]), sources[-1]])), Cohort(subjects)
-    if public and min(training.counts(cohort)) < OFFERS[Depth.RECALIBRATE].fewest:  # too few to calibrate by
-        return training.train([*public, *cohort.subjects], source, plan.recipe, plan.seed, progress), None
+    if public and min(cohort.distinct) < OFFERS[Depth.RECALIBRATE].fewest:  # too few to calibrate by
+        model = training.train([*public, *cohort.subjects], source, plan.recipe, plan.seed, progress)
+        return replace(model, about=model.about | {"read_at": clinic.read_at}) if plan.clinic else model, None
     base = training.shipped() if plan.depth is Depth.AFRESH else active
-    data = OwnData(source, subjects, plan.clinic.screened if plan.clinic else [])
+    screened = clinic.screened + [one.answers for one in Cohort(filed).subjects if one.weight]
+    data = OwnData(source, subjects, screened, clinic.read_at)
     return adapting.adapt(plan.depth, base, data, public, plan.recipe, plan.seed, progress)
 
 

@@ -26,6 +26,7 @@ from .training import shipped
 PROBES = 300
 BEYOND_CHANCE = 2.58  # standard errors: labels that mean nothing pass once in 200
 LEAST_SPREAD = 4  # times the odds, from the best risk factors to the worst
+FURTHEST_LEVEL = 5  # times the odds of US adults with the same answers, either way
 
 
 class Check(NamedTuple):
@@ -34,12 +35,17 @@ class Check(NamedTuple):
     found: str
 
 
-def check(model: AnyModel) -> list[Check]:
-    """The first two ask whether it has learned anything."""
+def check(model: AnyModel, borne_out: bool = False) -> list[Check]:
+    """The first two ask whether it has learned anything. `borne_out` is whether the clinics' tests fit its level."""
     found = [better_than_guessing(model.about["summary"])]
     if isinstance(model, Model):
         people = probes()
-        found += [_spread(model, people), _direction(model, people), _severity_order(model)]
+        found += [
+            _spread(model, people),
+            _level(model, people, borne_out),
+            _direction(model, people),
+            _severity_order(model),
+        ]
     return found
 
 
@@ -93,6 +99,17 @@ def _spread(model: Model, people: Table) -> Check:
     return Check("Known risk factors count", passed, found + ("" if passed else f" It needs {LEAST_SPREAD} times."))
 
 
+def _level(model: Model, people: Table, borne_out: bool) -> Check:
+    own, usual = (one.risk.logits(from_the_phone(people))[:, 0] for one in (model, shipped()))
+    times = np.exp(np.mean(own - usual))
+    found = f"It gives {times:,.2f} times the shipped model's odds."
+    if 1 / FURTHEST_LEVEL <= times <= FURTHEST_LEVEL:
+        return Check("Believable chances", True, found)
+    doubt = "Its data may have been picked by the result, as in a case-control study or a list of patients."
+    why = "The clinics' own tests bear that out." if borne_out else f"The clinics' own tests do not show that. {doubt}"
+    return Check("Believable chances", borne_out, f"{found} {why}")
+
+
 def _severity_order(model: Model) -> Check:
     faults = " ".join(_severity_faults(model))
     return Check("Severity order", not faults, faults or "A worse value never gives a lower grade.")
@@ -107,6 +124,8 @@ def _severity_faults(model: Model) -> Iterator[str]:
             yield f"The {basis} grades are out of order."
         elif not all(spread > 0 for _, spreads in grader.scales.values() for spread in spreads):
             yield f"A worse value can lower the {basis} grade."
-        low, high = (model.about["held_out"]["severity"][basis][grade]["albuminuria"] for grade in ("low", "high"))
-        if None not in (low, high) and low >= high:
-            yield f"Kidney damage was no commoner in the high {basis} grade than in the low."
+        ends = [model.about["held_out"]["severity"][basis][grade] for grade in ("low", "high")]
+        if None not in (shares := [end["albuminuria"] for end in ends]):
+            error = np.sqrt(sum(0.25 / end["people"] for end in ends))  # at most
+            if shares[0] - shares[1] > Z * error:
+                yield f"Kidney damage was clearly commoner in the low {basis} grade than in the high."

@@ -53,14 +53,8 @@ def train(subjects: Sequence[Subject], source: str, recipe: str, seed: int, prog
     return replace(model, about=model.about | about)
 
 
-def counts(cohort: Cohort) -> tuple[int, int]:
-    """Cases, and others."""
-    others, cases = np.bincount(cohort.diabetes[cohort.weight > 0], minlength=2).tolist()
-    return cases, others
-
-
 def require_cases(cohort: Cohort, fewest: int, whose: str = "This data has") -> None:
-    cases, others = counts(cohort)
+    cases, others = cohort.distinct
     if min(cases, others) < fewest:
         raise DataError(
             f"This needs at least {fewest} undiagnosed adults with an HbA1c or fasting glucose in the "
@@ -69,8 +63,8 @@ def require_cases(cohort: Cohort, fewest: int, whose: str = "This data has") -> 
 
 
 def trained_on(depth: Depth, source: str, cohort: Cohort) -> dict[str, Any]:
-    cases, others = counts(cohort)
-    return {"depth": depth, "source": source, "people": cases + others, "cases": cases}
+    cases = cohort.diabetes[cohort.weight > 0]
+    return {"depth": depth, "source": source, "people": len(cases), "cases": int(cases.sum())}
 
 
 def fit(

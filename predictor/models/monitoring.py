@@ -17,7 +17,6 @@ from .trained_models import TrainedModel
 
 FEWEST_TO_SHOW = 30  # fewer people say little, and their shares would tell of individuals
 FEWEST_TO_JUDGE = 100
-MATTERS = 1.15  # found ÷ predicted, either way
 DIFFERS = 0.3  # Cohen's h
 
 
@@ -138,12 +137,8 @@ class Outcomes:
 
     @property
     def off(self) -> str:
-        """`low` or `high` where the chances clearly are. Otherwise empty."""
-        if not (ratio := self.ratio) or self.whole.tested < FEWEST_TO_JUDGE:
-            return ""
-        if ratio.low > 1 and ratio.value > MATTERS:
-            return "low"
-        return "high" if ratio.high < self.least_found and ratio.value < self.least_found / MATTERS else ""
+        ratio, well = self.ratio, sum(one.tested for name, one in self.strata.items() if name is not Stratum.SYMPTOMS)
+        return sampling.off(ratio, self.least_found) if ratio and well >= FEWEST_TO_JUDGE else ""
 
 
 def outcomes(patients: PatientQuerySet, model: TrainedModel) -> Outcomes:

@@ -93,6 +93,7 @@ class Patient(Record):
     chance_before = models.FloatField(null=True)
     model_before = models.UUIDField(null=True)  # the one that gave that chance
     found = models.BooleanField(null=True)  # diabetes, by that test
+    found_at = models.DateTimeField(null=True)  # when it was entered
     finds = models.FloatField(default=1)  # see `sampling.finds`
     labelled_rows = models.PositiveSmallIntegerField(default=0)
 

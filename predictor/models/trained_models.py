@@ -33,7 +33,7 @@ class TrainedModel(Record):
     metadata = models.JSONField()  # a copy of the file's, for pages
     shipped = models.BooleanField(default=False)
     active = models.BooleanField(default=False)
-    activated_at = models.DateTimeField(null=True)  # most recently
+    activated_at = models.DateTimeField(null=True)  # None again once it has been rolled back from
 
     objects = WithoutFile()
 

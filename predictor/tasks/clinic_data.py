@@ -6,6 +6,8 @@ from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from predictor.clinical import labels
 from predictor.clinical.answers import Answers
 from predictor.clinical.terms import Path
@@ -25,6 +27,7 @@ MOST_TESTED, SAMPLE, BATCH = 50_000, 10_000, 500
 
 
 def read(progress: Progress = UNWATCHED) -> OwnData:
+    read_at = timezone.now().timestamp()
     screened, weights = Patient.objects.exclude(stratum=None), monitoring.selection(Patient.objects.all()).weights
     sample, tested = _some(screened, SAMPLE), _some(screened.filter(labelled_rows__gt=0), MOST_TESTED)
     subjects, everyone, strata = [], [], sample | tested
@@ -38,19 +41,18 @@ def read(progress: Progress = UNWATCHED) -> OwnData:
     # The severity clusters also want those who came with a diagnosis.
     diagnosed = _latest(Patient.objects.filter(path=Path.KNOWN_DIABETES).exclude(found=True))
     subjects += [Subject(answers) for answers in diagnosed if answers.path is Path.KNOWN_DIABETES]
-    return OwnData(SOURCE, subjects, everyone)
+    return OwnData(SOURCE, subjects, everyone, read_at)
 
 
-def compare(candidate: AnyModel, active: AnyModel, trial: Trial | None) -> dict[str, Any]:
-    """A screening model with no trial of its own is tried on the clinics' tested patients."""
+def compare(candidate: AnyModel, active: AnyModel, trial: Trial | None, own: OwnData | None = None) -> dict[str, Any]:
+    """`own` saves reading the records again."""
     if not isinstance(candidate, Model):
         return judging.judge(candidate, active, trial, judging.Patients())
-    if trial is None and Patient.objects.filter(found=True).count() >= judging.FEWEST_CASES:
-        bench = Bench.of_cohort(Cohort([one for one in read().subjects if one.weight]))
-        trial = Trial(bench, bench.scores(candidate)).take(bench.unseen_by(candidate))
+    tested = Cohort([one for one in (own or read()).subjects if one.weight])
     current = Patient.objects.filter(path=Path.SCREENING, ended="").exclude(band="")
     answers = [one for one in _latest(current) if one.enough_to_screen]
-    return judging.judge(candidate, active, trial, judging.Patients(answers, current.count()))
+    patients = judging.Patients(answers, current.count(), Bench.of_cohort(tested) if tested else None)
+    return judging.judge(candidate, active, trial, patients)
 
 
 def _some(patients: PatientQuerySet, most: int) -> dict[UUID, Any]:

@@ -148,7 +148,7 @@ def _train(run: TrainingRun) -> None:
     model, trial = retraining.make(plan, active := load(bytes(stored.file)), progress.part(0.03, 0.97))
     progress.part(0.97, 1, "Comparing it with the active model")
     content = model.to_bytes()
-    report = clinic_data.compare(load(content), active, trial)
+    report = clinic_data.compare(load(content), active, trial, clinic)
     training.finish(run=run, content=content, metadata=read_metadata(content), against=stored, report=report)
 
 

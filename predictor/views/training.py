@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from predictor import installed
 from predictor.actions import training, uploads
+from predictor.actions.trained_models import Refused
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.retraining import OFFERS, Depth, Source
@@ -33,7 +34,10 @@ def retrain(request: StaffRequest) -> HttpResponse:
         raise Http404
     form = TrainingPage(posted(request))
     if form.is_valid():
-        return redirect("run", training.start(**form.cleaned_data, by=request.user).pk)
+        try:
+            return redirect("run", training.start(**form.cleaned_data, by=request.user).pk)
+        except Refused as reason:
+            form.add_error("data", str(reason))
     if form.is_bound and (run := _repeated(form)):
         return redirect("run", run.pk)
     holdings = Holdings.of(QUESTIONNAIRES[name])
@@ -68,7 +72,7 @@ def _choices(request: StaffRequest, holdings: Holdings) -> dict[str, Any]:
     return {
         "holdings": holdings,
         "counts": {source.value: held for source, held in holdings.counts.items()},
-        "own": holdings.total(own),
+        "own": holdings.total(Depth.RECALIBRATE, own),
         "offers": offers,
         "recipes": installed.RECIPES,
         "data": request.POST.getlist("data") if request.POST else sources,

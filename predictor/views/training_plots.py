@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from predictor.clinical.sampling import Stratum
+from predictor.clinical.sampling import FEWEST_IN_A_STRATUM, Stratum
 from predictor.models.monitoring import Outcomes
 
 from . import card_plots
@@ -51,6 +51,10 @@ def dendrograms(sides: list[Stored]) -> list[Plot]:
 
 
 def outcomes(found: Outcomes) -> Plot | None:
-    tallies = [tally for one, tally in found.strata.items() if tally.tested >= 20 and one is not Stratum.SYMPTOMS]
+    tallies = [
+        tally
+        for one, tally in found.strata.items()
+        if tally.tested >= FEWEST_IN_A_STRATUM and one is not Stratum.SYMPTOMS
+    ]
     points = sorted([tally.predicted / tally.tested, *tally.share] for tally in tallies)
     return card_plots.given_against_found("Those without symptoms", [("phone", "", points)])

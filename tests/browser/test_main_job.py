@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from predictor.chart import MOST_BARS
-from tests.browser.steps import choose, fill_in, from_the_menu, is_usable, press, printed_pages, sign_in
+from tests.browser.steps import choose, fill_in, is_usable, press, printed_pages, sign_in
 from tests.people import AT_RISK
 from tests.service import PASSWORD
 
@@ -121,23 +121,6 @@ def test_opening_the_link_again_shows_nothing_of_an_abandoned_form(service, open
         tablet.wait_for_load_state("networkidle")
         expect(tablet.get_by_role("heading", level=1)).to_have_text("Check your chance of diabetes")
         assert tablet.evaluate("sessionStorage.getItem('draft')") is None
-
-
-def test_an_administrator_retrains_from_a_button_while_patients_are_scored(datasets, service, open_page):
-    page = open_page(1280)
-    service.start("--port", service.port)
-    service.add_clinic()
-    patient = {"age_years": 50, "sex": "male", "height_cm": 180, "weight_kg": 90}
-    before = service.assess(patient)
-    sign_in(page, service)
-    from_the_menu(page, "Models")
-    page.get_by_role("button", name="Start retraining").click()
-    expect(page.locator(".progress")).to_have_text("Training: cgru on screening")
-    assert service.assess(patient)["status"] == "done"
-    expect(page.locator(".progress")).to_be_visible()
-    expect(page.get_by_text("Candidate", exact=True)).to_be_visible(timeout=400_000)
-    is_usable(page)
-    assert service.assess(patient)["model"] == before["model"]
 
 
 def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(service, open_page):

@@ -29,10 +29,10 @@ def test_staff_use_a_research_form_before_and_after_another_recipe_is_activated(
     expect(page.locator(".worklist")).to_contain_text("HbA1c from 10 %")
 
     from_the_menu(page, "Models")
-    page.get_by_label("Questionnaire").select_option("lab_panel")
-    page.get_by_label("Recipe").select_option("logistic")
+    page.get_by_role("link", name="Retrain Laboratory panel").click()
+    page.get_by_label("Recipe, for").select_option("logistic")
     page.get_by_role("button", name="Start retraining").click()
-    page.get_by_role("link", name="Compare and activate").click()
+    page.get_by_role("link", name="See the comparison").click()
     is_usable(page)
     page.get_by_role("button", name="Activate").click()
     expect(page.get_by_text("now scores “Laboratory panel”")).to_be_visible()

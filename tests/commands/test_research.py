@@ -109,7 +109,7 @@ def test_a_file_trains_a_model_that_scores_knows_its_rows_and_has_a_card(tmp_pat
     research.labelled("pima", 300, seed=1).to_csv(other, index=False)
     _, notes = run("train", "--questionnaire", "pima", "--recipe", "logistic", "--data", own, "--out", model)
 
-    assert "Left out 1 rows with problems. Row 1, diabetes: “maybe”" in notes
+    assert "Left out 1 row with a problem. Row 1, diabetes: “maybe”" in notes
     assert "trained on these rows" in run("evaluate", "--model", model, "--data", own)[0]
     fresh = json.loads(run("evaluate", "--model", model, "--data", other, "--json")[0])
     assert (fresh["trained_on_these_rows"], fresh["auc"] > 0.9) == (False, True)

@@ -10,6 +10,7 @@ from predictor.ml import training
 from predictor.ml.cohort import Subject
 from predictor.ml.model import Model
 from predictor.models import TrainedModel
+from tests.clinics import as_csv, shuffled, simulate, store
 from tests.people import AT_RISK, WELL, answers, labelled_csv
 from tests.predictions import predict
 
@@ -40,7 +41,31 @@ def test_a_labelled_file_trains_a_repeatable_model_that_knows_its_own_rows(clini
     fresh = json.loads(run("evaluate", "--model", model, "--data", other, "--json"))
     assert not fresh["trained_on_these_rows"]
     assert fresh["tiers"]["phone"]["auc"] > 0.85
-    assert run("card", "--model", model).count("trained on the file clinic1.csv") == 1
+    assert run("card", "--model", model).count("trained on 600 people in the file clinic1.csv") == 2
+
+
+def test_the_command_recalibrates_on_the_clinics_records_and_gives_the_verdict(clinic, score, tmp_path):
+    store(simulate(tested=400, odds=4))
+    printed = run("train", "--depth", "recalibrate")
+    assert re.search(r"Beside cgru-\w+: better\.", printed)
+    assert not TrainedModel.objects.get(shipped=False).comparison().refusal
+
+    (tmp_path / "shuffled.csv").write_text(as_csv(shuffled(simulate(tested=400, odds=4))))
+    assert "It cannot be activated" in run("train", "--depth", "recalibrate", "--data", tmp_path / "shuffled.csv")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--depth fine-tune --public", "only your own data"),
+        ("--depth recalibrate --recipe logistic", "keeps the active model's recipe"),
+        ("--clinic --questionnaire pima", "only `screening`"),
+        ("--depth recalibrate", "at least 30 .* has 0 and 0"),
+    ],
+)
+def test_choices_that_do_not_go_together_are_a_clear_message(db, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        run("train", *arguments.split())
 
 
 def test_the_card_is_one_page_that_needs_no_other_file(db):

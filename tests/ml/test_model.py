@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import safetensors.numpy
 from hypothesis import given
@@ -150,7 +151,17 @@ def test_a_model_is_saved_exactly_as_it_was_loaded(shipped):
     assert shipped.to_bytes() == SHIPPED.read_bytes()
 
 
-@pytest.mark.parametrize("content", [b"", b"not a model", SHIPPED.read_bytes()[:-9]], ids=["empty", "text", "cut"])
+DAMAGED = {
+    "empty": b"",
+    "text": b"not a model",
+    "cut": (whole := SHIPPED.read_bytes())[:-9],
+    "one bit of a weight": whole[:-30_000] + bytes([whole[-30_000] ^ 1]) + whole[-29_999:],
+    "one figure": whole.replace(b"33817", b"33818"),
+    "another program's": safetensors.numpy.save({"weight": np.ones(3)}),
+}
+
+
+@pytest.mark.parametrize("content", DAMAGED.values(), ids=DAMAGED)
 def test_a_damaged_model_file_is_refused(content):
     with pytest.raises(ModelError, match="damaged"):
         Model.from_bytes(content)

@@ -14,7 +14,7 @@ from predictor.ml import dataset, research_training, training
 from predictor.ml.cohort import Subject
 from predictor.ml.dataset import Dataset
 from predictor.ml.loading import load
-from predictor.ml.model_file import ModelError, read_metadata
+from predictor.ml.model_file import ModelError, _checksum, read_metadata
 from predictor.ml.parts.step import Step
 from predictor.ml.pipeline import hurried
 from predictor.ml.recipes import RECIPES
@@ -123,6 +123,7 @@ def test_every_step_of_a_recipe_has_a_name_and_a_title_of_its_own():
 )
 def test_a_research_model_that_does_not_fit_this_version_is_refused(change, message):
     content = installed.shipped("pima").read_bytes()
-    metadata = {"diabetesapp": json.dumps(read_metadata(content) | change)}
+    arrays, metadata = safetensors.numpy.load(content), read_metadata(content) | change
+    metadata["checksum"] = _checksum(arrays, metadata)
     with pytest.raises(ModelError, match=message):
-        load(safetensors.numpy.save(safetensors.numpy.load(content), metadata))
+        load(safetensors.numpy.save(arrays, {"diabetesapp": json.dumps(metadata)}))

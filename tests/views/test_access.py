@@ -25,11 +25,14 @@ OWN_CLINIC = {
 }
 ADMINISTRATORS = {
     "models", "retrain", "activate", "clinics", "add_clinic", "change_clinic", "test_mail", "invite_staff",
-    "change_staff",
+    "change_staff", "monitor", "model", "compare", "download_model", "upload", "remove_upload", "run", "cancel_run",
+}
+ADMINISTRATORS_API = {
+    "api_runs", "api_run", "api_cancel", "api_training_data", "api_uploads", "api_upload", "api_models", "api_monitor",
+    "api_model", "api_activate", "api_compare", "api_model_file",
 }
 # fmt: on
 API = {"api_assessments", "api_assessment", "api_chart"}
-ADMINISTRATORS_API = {"api_runs", "api_run", "api_models", "api_activate"}
 SECRETS = ("Ada Example", "555 0123", "What moves", "p_diabetes")
 
 
@@ -46,6 +49,7 @@ def walk(clinic, score, nurse):
         "patient_id": assessment.patient_id, "assessment_id": assessment.pk, "model_id": assessment.result.model_id,
         "questionnaire": "pima", "run_id": assessment.pk, "other_id": other.patient_id, "user_id": nurse.pk, "seen": 1,
         "entry_id": follow_up.add_note(patient=assessment.patient, text="A note", by=nurse).pk,
+        "upload_id": assessment.pk,
     }  # fmt: skip
     body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
 
@@ -60,7 +64,7 @@ def walk(clinic, score, nurse):
                 client.force_login(user)
             responses = [client.get(url, {"q": "ada"}), client.post(url, body, "application/json")]
             statuses[pattern.name] = {response.status_code for response in responses} - {405}
-            shown[pattern.name] = "".join(response.text for response in responses)
+            shown[pattern.name] = "".join(response.content.decode(errors="replace") for response in responses)
             if not user and pattern.name not in PUBLIC | API | ADMINISTRATORS_API:
                 assert all(response.url.startswith("/accounts/login/") for response in responses)
             assert all(response["Cache-Control"] == "no-store" for response in responses)

@@ -11,7 +11,7 @@ from predictor.actions import accounts
 from predictor.clinical.crossover import MEASURED
 from predictor.clinical.questionnaires import RESEARCH
 from predictor.clinical.terms import Urgency
-from predictor.models import Assessment, AuditEntry, Patient, ResultLink, TrainedModel, TrainingRun, User
+from predictor.models import Assessment, AuditEntry, Patient, ResultLink, TrainingRun, User
 from predictor.tasks import training as training_worker
 from tests.people import AT_RISK, WELL, phone_form
 from tests.research import HIGH, LOW
@@ -243,18 +243,3 @@ def test_a_trained_recipe_is_activated_and_scores_the_next_form_but_no_stored_on
     active = {one["questionnaire"]: one["recipe"] for one in api("models/").json()["results"] if one["active"]}
     assert (len(active), active["pima"]) == (5, "logistic")
     assert AuditEntry.objects.filter(action="activated a model").count() == 1
-
-
-def test_a_worse_model_is_activated_only_past_a_warning_and_an_unreadable_one_never(administrator, client, score):
-    active = TrainedModel.objects.get(questionnaire="screening")
-    active.metadata["about"]["held_out"]["tiers"]["phone"]["auc"] = 0.6
-    active.metadata["about"]["card"]["wrong_way"]["weight_kg"] = 0.25
-    worse, old = (
-        TrainedModel.objects.create(questionnaire="screening", sha256=str(n), metadata=active.metadata | {"format": n})
-        for n in (2, 1)
-    )
-    client.force_login(administrator)
-    page = client.get(reverse("activate", args=[worse.pk])).text
-    assert all(words in page for words in ("Its AUC is 0.600", "up to 25.0% of people", "Activate anyway"))
-    assert "cannot run" in client.post(reverse("activate", args=[old.pk]), follow=True).text
-    assert TrainedModel.objects.get(questionnaire="screening", active=True) == active

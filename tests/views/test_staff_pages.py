@@ -4,8 +4,7 @@ import uuid
 import pytest
 from django.urls import reverse
 
-from predictor.models import Patient, TrainingRun
-from predictor.tasks import training
+from predictor.models import Patient
 from tests.people import AT_RISK, WELL, phone_form
 
 
@@ -64,25 +63,6 @@ def test_a_double_click_saves_once_and_a_corrected_value_is_not_lost(assess, add
 @pytest.mark.parametrize(("values", "message"), [({}, "at least one"), ({"measured_on": "2999-01-01"}, "future")])
 def test_an_empty_or_future_entry_is_refused(assess, add, values, message):
     assert message in add(assess(WELL).patient, **values).text
-
-
-def test_two_clicks_start_one_training_run(as_administrator):
-    for _ in range(2):
-        page = as_administrator.post(reverse("retrain"), follow=True).text
-    assert TrainingRun.objects.count() == 1
-    assert "Waiting for the training worker" in page
-
-
-def test_a_run_whose_data_is_damaged_fails_with_the_reason(as_administrator, settings, tmp_path):
-    from predictor.ml.nhanes_files import all_files
-
-    settings.DATASETS = tmp_path
-    (tmp_path / "nhanes").mkdir()
-    for file in all_files():
-        file.path(tmp_path).write_text("spoilt")
-    as_administrator.post(reverse("retrain"))
-    training.drain()
-    assert "DEMO_B.xpt.gz is damaged" in as_administrator.get(reverse("models")).text
 
 
 def test_the_reading_is_asked_first_and_moves_the_patient_up_an_open_worklist(assess, as_nurse, add, score):

@@ -13,12 +13,10 @@ from predictor.clinical.retraining import PUBLIC_IS_FOR_AFRESH, Depth
 from predictor.management import figures
 from predictor.management.options import CANNOT_READ, DataCommand
 from predictor.ml.progress import Progress
-from predictor.models import Patient
 from predictor.views.tags import word
 
 if TYPE_CHECKING:
     from predictor.ml.bench import Trial
-    from predictor.ml.loading import AnyModel
     from predictor.ml.retraining import Plan
 
 YEARS = "2001-2016"
@@ -52,7 +50,7 @@ class Command(DataCommand):
         content, about = model.to_bytes(), model.about
         if out:
             out.write_bytes(content)
-        ending = [f"Saved {out}."] if out else self._store(content, load(content), trial)
+        ending = [f"Saved {out}."] if out else self._store(content, trial, plan)
         self.stdout.write(f"Measured on {about['held_out']['on']}, before those rows joined the final fit:\n\n")
         self.stdout.write(figures.as_text(about["held_out"], about.get("logistic")) + "\n\n" + "\n".join(ending))
 
@@ -69,7 +67,6 @@ class Command(DataCommand):
             ),
             (public and depth is not Depth.AFRESH, PUBLIC_IS_FOR_AFRESH),
             (options["recipe"] and depth is not Depth.AFRESH, "This depth keeps the active model's recipe."),
-            (clinic and not database.has_table(Patient._meta.db_table), "There is no clinic here. Try --data FILE."),
         ):
             if wrong:
                 raise CommandError(message, returncode=CANNOT_READ)
@@ -88,14 +85,14 @@ class Command(DataCommand):
         database.migrate()
         patients.refresh_after_upgrade()
 
-    def _store(self, content: bytes, model: "AnyModel", trial: "Trial | None") -> list[str]:
+    def _store(self, content: bytes, trial: "Trial | None", plan: "Plan") -> list[str]:
         from predictor.ml.loading import load
         from predictor.ml.model_file import read_metadata
         from predictor.tasks import clinic_data, stored_models
 
         self._bring_up_to_date()
-        active = stored_models.active(model.about["questionnaire"])
-        report = clinic_data.compare(model, load(bytes(active.file)), trial)
+        active = stored_models.active(plan.questionnaire.name)
+        report = clinic_data.compare(load(content), load(bytes(active.file)), trial, plan.clinic)
         metadata = read_metadata(content)
         stored = trained_models.store_compared(content=content, metadata=metadata, against=active, report=report)
         if not (comparison := stored.comparison()):
