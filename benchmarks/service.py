@@ -78,17 +78,15 @@ def measure(people, **settings):
         report("API, submit to result", lambda person: service.assess(person, POLL), people)
         report("Phone form, submit to result page", lambda person: through_the_form(service, person), people)
 
-        staff, login, models = Browser(), f"{service.address}/accounts/login/", f"{service.address}/models/"
+        staff, login = Browser(), f"{service.address}/accounts/login/"
         records = re.findall(r'href="(/patients/[^/]+/)"', staff.submit(login, login, login="admin", password=PASSWORD))
         report("Worklist", staff.open, [service.address] * 50)
         report("A patient's record", staff.open, [service.address + path for path in records])
 
-        start = time.perf_counter()
-        staff.submit(models, f"{models}retrain/")
+        run = service.api("training-runs/", {"data": ["public"]})
         report("API, submit to result, during a retraining", lambda person: service.assess(person, POLL), people[:100])
-        wait_for(lambda: "Candidate" in staff.open(models), 600, pause=1)
-        print(f"  Retraining, from the button to the candidate: {time.perf_counter() - start:.0f} s")
-        processes = {"web": web} | {f"{child.cmdline()[-2]} worker": child for child in web.children()}
+        assert service.api(f"training-runs/{run['id']}/")["status"] == "running"
+        processes = {"web": web, "scoring worker": next(one for one in web.children() if "scoring" in one.cmdline())}
         print("  Peak memory: " + ", ".join(f"{name} {peak_mb(process):.0f} MB" for name, process in processes.items()))
 
 

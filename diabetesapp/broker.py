@@ -9,7 +9,7 @@ from . import home
 from .celery import SCORING, TRAINING, app
 
 # Each poll costs CPU, and only a patient notices the wait.
-POLL_SECONDS = {SCORING: 0.1, TRAINING: 1.0}
+POLL_SECONDS = {SCORING: 0.1, TRAINING: 0.5}
 
 
 def prepare() -> None:

@@ -1,5 +1,7 @@
 """Files that an administrator sends: labelled people, or a model. A worker reads them."""
 
+import zlib
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -15,14 +17,16 @@ from . import jobs, trained_models
 from .audit import audit
 
 
-@transaction.atomic
-def receive(*, name: str, content: bytes, questionnaire: str = "", dates: str = "", by: User) -> Upload:
+def receive(*, name: str, chunks: Iterable[bytes], questionnaire: str = "", dates: str = "", by: User) -> Upload:
     """A labelled file takes the place of the questionnaire's last."""
-    if questionnaire:
-        _delete_unless_in_use(Upload.objects.filter(questionnaire=questionnaire))
-    upload = Upload.objects.create(name=name[-100:], content=content, questionnaire=questionnaire, dates=dates)
-    audit(by, "uploaded a labelled file" if questionnaire else "uploaded a model file", upload)
-    transaction.on_commit(partial(nudge, TRAINING))
+    packer = zlib.compressobj(1)
+    content = b"".join(map(packer.compress, chunks)) + packer.flush()
+    with transaction.atomic():
+        if questionnaire:
+            _delete_unless_in_use(Upload.objects.filter(questionnaire=questionnaire))
+        upload = Upload.objects.create(name=name[-100:], content=content, questionnaire=questionnaire, dates=dates)
+        audit(by, "uploaded a labelled file" if questionnaire else "uploaded a model file", upload)
+        transaction.on_commit(partial(nudge, TRAINING))
     return upload
 
 

@@ -81,4 +81,4 @@ class UploadForm(forms.Form):
 
     def details(self) -> dict[str, Any]:
         file, given = self.cleaned_data["file"], self.cleaned_data
-        return {"name": file.name, "content": file.read()} | {name: given[name] for name in ("questionnaire", "dates")}
+        return {"name": file.name, "chunks": file.chunks()} | {name: given[name] for name in ("questionnaire", "dates")}

@@ -13,8 +13,8 @@ from .bench import Bench, Scores, Trial
 from .loading import AnyModel
 
 MATTERS_IN_AUC, MATTERS_IN_LOSS = 0.01, 0.01  # the second as a share of the active model's log loss
-TOO_MUCH_AUC = 0.03  # to lose, even where it could be chance
-GROUP_ERRORS = 3  # standard errors, since there are many groups
+TOO_MUCH_AUC = 0.02  # to lose, even where it could be chance
+TOO_MUCH_IN_A_GROUP, GROUP_ERRORS = 0.03, 3  # of AUC, and standard errors, since there are many groups
 
 
 class Finding(NamedTuple):
@@ -44,7 +44,7 @@ def by_the_record(candidate: AnyModel, active: AnyModel, trial: Trial | None) ->
     alike = trial is not None and 0.8 <= own["people"] / theirs["people"] <= 1.25
     public = any(active.about["trained_on"].get(name) for name in ("survey", "public"))
     gap = theirs["auc"][0] - own["auc"][0]
-    lower = (alike and gap >= 2 * MATTERS_IN_AUC) or (public and own["auc"][2] < theirs["auc"][1])
+    lower = (alike and gap >= TOO_MUCH_AUC) or (public and own["auc"][2] < theirs["auc"][1])
     if lower and candidate.about["trained_on"]["depth"] == Depth.AFRESH:
         yield Finding(Verdict.WORSE, f"Its AUC, {own['auc'][0]:.3f}, is well below {theirs['auc'][0]:.3f}.")
     else:
@@ -60,7 +60,7 @@ def on_the_same_people(bench: Bench, own: Scores, theirs: Scores) -> Iterator[Fi
         return _verdict(gain.value, clear or gain.value <= -TOO_MUCH_AUC)
 
     gain = auc_gain(np.s_[:], own.phone_order, theirs.phone_order)
-    if np.allclose(own.phone_order, theirs.phone_order):
+    if gain.low == gain.high == 0:
         yield Finding(Verdict.UNCLEAR, "It puts people in the same order, so the same tests find the same cases.")
     else:
         yield Finding(ranking(gain), f"It {_ranks(ranking(gain))[3:]} ({_auc(gain)}).")
@@ -69,7 +69,7 @@ def on_the_same_people(bench: Bench, own: Scores, theirs: Scores) -> Iterator[Fi
         yield Finding(Verdict.WORSE, f"With what staff added, {_ranks(Verdict.WORSE)} ({_auc(full)}).")
     for label, rows in bench.groups().items():
         within = auc_gain(rows, own.phone_order, theirs.phone_order)
-        if within.value <= -max(TOO_MUCH_AUC, GROUP_ERRORS * (within.high - within.value) / Z):
+        if within.value <= -max(TOO_MUCH_IN_A_GROUP, GROUP_ERRORS * (within.high - within.value) / Z):
             yield Finding(Verdict.WORSE, f"In the group “{label}”, {_ranks(Verdict.WORSE)} ({_auc(within)}).")
 
     before = bench.losses(theirs.phone)

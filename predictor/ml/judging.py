@@ -62,6 +62,7 @@ def judge(candidate: AnyModel, active: AnyModel, trial: Trial | None, patients: 
         "verdict": next(one for one in (Verdict.WORSE, Verdict.BETTER, Verdict.UNCLEAR) if one in verdicts),
         "findings": sorted(findings, key=lambda one: one.verdict is not Verdict.WORSE),
         "basis": "unseen_rows" if fresh else "same_record" if same_rows(candidate, active) else "own_records",
+        "clinic_share": float((fresh.bench.entered > 0).mean()) if fresh else 0,  # of those rows
         "sides": sides,
         "checks": checks,
         "dropped": [name for name in active.about["predictors"] if name not in candidate.about["predictors"]],

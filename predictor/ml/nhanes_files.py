@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from .downloads import DataError, fetch
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PUBLISHER = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public"
 CYCLES = dict(zip(range(2001, 2017, 2), "BCDEFGHI", strict=True))  # first year: file suffix
@@ -68,8 +70,10 @@ class SurveyFile:
     def path(self, folder: Path) -> Path:
         return folder / "nhanes" / f"{self.name}.xpt.gz"
 
-    def parse(self, content: bytes) -> pd.DataFrame:
+    def parse(self, content: bytes) -> "pd.DataFrame":
         """Its variables under their usual names, by SEQN. Refuses a file that is not the published one."""
+        import pandas as pd  # a recalibration need not wait for it
+
         try:
             table = pd.read_sas(io.BytesIO(content), format="xport", encoding="latin-1")
         except (ValueError, StopIteration) as error:
@@ -89,7 +93,7 @@ class SurveyFile:
         self.parse(content)
         return content
 
-    def read(self, folder: Path) -> pd.DataFrame:
+    def read(self, folder: Path) -> "pd.DataFrame":
         path = self.path(folder)
         try:
             return self.parse(gzip.decompress(path.read_bytes()))

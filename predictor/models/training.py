@@ -1,3 +1,4 @@
+import zlib
 from datetime import timedelta
 
 from django.db import models
@@ -23,7 +24,7 @@ class Upload(WorkerJob):
     KEPT = timedelta(days=1)
 
     name = models.CharField(max_length=100)
-    content = models.BinaryField()
+    content = models.BinaryField()  # compressed, which keeps the web process small and the write short
     questionnaire = models.CharField(max_length=20, default="")  # empty for a model file, which names its own
     dates = models.CharField(max_length=3, default="")
     rows = models.PositiveIntegerField(default=0)
@@ -35,6 +36,9 @@ class Upload(WorkerJob):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+    def read(self) -> bytes:
+        return zlib.decompress(self.content)
 
 
 class TrainingRun(WorkerJob):

@@ -3,6 +3,7 @@
 Model code is imported when a job needs it, so that an idle worker stays small.
 """
 
+import gc
 import logging
 import os
 import tempfile
@@ -38,6 +39,7 @@ logger = logging.getLogger(__name__)
 
 
 def prepare() -> None:
+    gc.set_threshold(100_000)  # at the usual 700, collecting takes a fifth of a recalibration's time
     if hasattr(os, "nice"):
         os.nice(10)  # where cores are short, patients' results go first
 
