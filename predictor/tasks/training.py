@@ -96,7 +96,7 @@ def _read_upload(upload: Upload) -> None:
     from . import stored_models
 
     try:
-        stored_models.active(load(content := bytes(upload.content)).about["questionnaire"])
+        stored_models.active(load(content := upload.read()).about["questionnaire"])
     except ModelError as error:
         raise DataError(f"Cannot use {upload.name}. {error}") from error
     uploads.store_as_model(upload=upload, content=content, metadata=read_metadata(content))
@@ -106,7 +106,7 @@ def _labelled(upload: Upload) -> "Labelled":
     from predictor.ml import labelled
 
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "upload" + Path(upload.name).suffix[:10])).write_bytes(upload.content)
+        (path := Path(folder, "upload" + Path(upload.name).suffix[:10])).write_bytes(upload.read())
         try:
             order = cast(DateOrder | None, upload.dates or None)
             file = PeopleFile(path, date.today(), order, QUESTIONNAIRES[upload.questionnaire], MOST_UPLOADED_ROWS)

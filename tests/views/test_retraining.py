@@ -256,7 +256,7 @@ def test_only_an_upload_may_be_large_and_only_up_to_its_limit(settings, send, ap
 def test_a_forgotten_upload_is_deleted_after_a_day_unless_a_run_needs_it(later, send, api, nurse):
     send(labelled_csv(600, 1))
     run = api("training-runs/", {"data": ["file"]}).json()
-    uploads.receive(name="other.csv", content=b"", questionnaire="screening", by=nurse)
+    uploads.receive(name="other.csv", chunks=[], questionnaire="screening", by=nurse)
     later(days=1, minutes=1)
     uploads.remove_forgotten()
     assert Upload.objects.get().name == "people.csv"
