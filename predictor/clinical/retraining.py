@@ -36,6 +36,7 @@ OFFERS = {
     Depth.AFRESH: Offer("Train afresh", "Trains a new model from nothing, with any recipe.", 200),
 }
 FINE_TUNE_FROM = 200  # cases, from which it is advised over recalibrating
+OWN_DATA = "its own data, a fold at a time"  # what a model was measured on
 PUBLIC_IS_FOR_AFRESH = (
     "Recalibrating and fine-tuning use only your own data. Leave out the public data, or train afresh."
 )

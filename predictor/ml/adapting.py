@@ -12,13 +12,14 @@ import numpy as np
 
 from predictor.clinical import traits
 from predictor.clinical.answers import Answers
-from predictor.clinical.retraining import OFFERS, Depth
+from predictor.clinical.retraining import OFFERS, OWN_DATA, Depth
 
 from . import card, evaluation, seen, training
 from .bench import Bench, Scores, Trial, from_the_phone
 from .clustering import recluster
 from .cohort import Cohort, Subject, shares
 from .fitting import fit_risk, tune_risk
+from .loading import lineage
 from .model import Model
 from .progress import Progress
 from .recalibration import Evidence, Screened, before_testing
@@ -116,14 +117,12 @@ def adapt(
         "population": shares(np.array(list(map(traits.as_bits, own.screened)))),
         "reclustered": list(graders),
     }
-    if depth is Depth.RECALIBRATE:
-        about["only_calibrated"] = [*base.about.get("only_calibrated", []), len(base.seen)]  # places in its memory
-    else:
+    if depth is not Depth.RECALIBRATE:
         about |= {"learned_own_rows": True, "read_at": max(base.about.get("read_at", 0), own.read_at)}
     if depth is Depth.AFRESH:
         about |= {"earlier": [], "predictors": card.predictors(model, learned_from)}
         return replace(model, about=model.about | about), trial
-    about |= {"earlier": [*base.about["earlier"], base.about["trained_on"]], "severity_refitted": False}
+    about |= lineage(base, depth) | {"severity_refitted": False}
     return replace(model, about=base.about | about, seen=base.seen + seen.remember(cohort.keys)), trial
 
 
@@ -153,7 +152,7 @@ def _typical(model: Model, screened: Table) -> dict[str, Floats]:
 def _measured(model: Model, learned_from: Cohort, held: Cohort, scorer: OutOfFold) -> dict[str, Any]:
     tiers = evaluation.score_tiers(scorer.predict_proba, held)
     return {
-        "held_out": {"on": "its own data, a fold at a time", **evaluation.figures(model, held, tiers, held.subjects)},
+        "held_out": {"on": OWN_DATA, **evaluation.figures(model, held, tiers, held.subjects)},
         "card": card.describe(model, learned_from, held, tiers, CHECKED),
         "descriptors": card.descriptors(model),
     }

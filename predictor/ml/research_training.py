@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from predictor.clinical.questionnaires import LIFESTYLE
-from predictor.clinical.retraining import Depth
+from predictor.clinical.retraining import OWN_DATA, Depth
 from predictor.clinical.terms import Diagnosis
 
 from . import descriptor_search, seen
@@ -17,6 +17,7 @@ from .classifier import Classifier
 from .dataset import Dataset
 from .downloads import DataError
 from .folds import folds
+from .loading import lineage
 from .measures import classification
 from .pipeline import Pipeline, Recipe
 from .progress import UNWATCHED, Progress
@@ -50,9 +51,7 @@ def train(
     def learn(held: Flags, part: Progress) -> ResearchModel:
         rows = data[~held]
         if base is None:
-            model = fit(
-                everything[np.append(~held, np.ones(len(everything) - len(data), bool))], RECIPES[recipe], seed, part
-            )
+            model = fit(everything[~np.pad(held, (0, len(everything) - len(data)))], RECIPES[recipe], seed, part)
             return _levelled(model, rows) if public else model
         pipeline = base.classifier.pipeline
         pipeline = pipeline.tuned(rows.rows, seed, part) if depth is Depth.FINE_TUNE else pipeline
@@ -80,24 +79,24 @@ def train(
         "depth": depth, "source": everything.source, "people": len(everything), "public": everything.public,
         "cases": int(everything.counts[Diagnosis.DIABETES]), "corrected_to": data.prevalence,
     }  # fmt: skip
-    on = "its own data, a fold at a time" if base else "a random fifth of the rows"
+    on = OWN_DATA if base else "a random fifth of the rows"
     about = {
         "questionnaire": data.questionnaire.name, "recipe": recipe, "seed": seed, "method": model.classifier.method,
-        "predictors": model.classifier.fields, "trained_on": trained_on,
-        "earlier": [*base.about["earlier"], base.about["trained_on"]] if base else [],
+        "predictors": model.classifier.fields, "trained_on": trained_on, "earlier": [],
         "held_out": {"on": on, **evaluate(replace(first, seen=(base or first).seen), data[held], logits[held])},
         "logistic": evaluate(plain, data[held], baseline[held]) | {"share_trained_on": 0},
         "summary": bench.summary(trial.scores),
     }  # fmt: skip
-    graded = with_grades(model, data) if not base or len(data) >= FEWEST_TO_REGRADE else model
-    model = replace(model, clusters=graded.clusters or model.clusters, about=about)
-    if base:
-        typical = around(model.classifier.pipeline, data).typical if len(data) >= FEWEST_TO_REGRADE else model.typical
-        about["only_calibrated"] = base.about.get("only_calibrated", []) + [len(base.seen)] * (
-            depth is Depth.RECALIBRATE
-        )
-        model = replace(model, typical=typical, seen=base.seen + seen.remember(data.keys))
-    return model, trial
+    if base is None:
+        return replace(with_grades(model, data), about=about), trial
+    return _built_on(base, replace(model, about=about), data, depth), trial
+
+
+def _built_on(base: ResearchModel, model: ResearchModel, data: Dataset, depth: Depth) -> ResearchModel:
+    if len(data) >= FEWEST_TO_REGRADE:
+        typical, clusters = around(model.classifier.pipeline, data).typical, with_grades(model, data).clusters
+        model = replace(model, typical=typical, clusters=clusters or base.clusters)
+    return replace(model, about=model.about | lineage(base, depth), seen=base.seen + seen.remember(data.keys))
 
 
 def fit(data: Dataset, recipe: Recipe, seed: int, progress: Progress = UNWATCHED) -> ResearchModel:

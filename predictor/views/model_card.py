@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
 from predictor.clinical.questionnaires import RESEARCH, trained_on
+from predictor.clinical.retraining import OWN_DATA
 from predictor.clinical.terms import CALIBRATED_ON, TIERS, Severity
 from predictor.clinical.traits import WORSE
 from predictor.models import TrainedModel
@@ -49,6 +50,7 @@ def contents(metadata: dict[str, Any]) -> dict[str, Any]:
         "phone": phone,
         "calibrated_on": CALIBRATED_ON[held_out["calibrated_on"]],
         "trained_on": trained_on(about),
+        "own_data": held_out["on"] == OWN_DATA,
         "from_a_survey": [*about["earlier"], about["trained_on"]][0]["source"].startswith("NHANES"),
         # The first five are the sexes and the age groups.
         "never_met": [] if about["earlier"] else [label for label, share in learned["shares"][:5] if not share],
