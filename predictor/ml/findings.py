@@ -47,8 +47,12 @@ def by_the_record(candidate: AnyModel, active: AnyModel, trial: Trial | None) ->
     lower = (alike and gap >= TOO_MUCH_AUC) or (public and own["auc"][2] < theirs["auc"][1])
     if lower and candidate.about["trained_on"]["depth"] == Depth.AFRESH:
         yield Finding(Verdict.WORSE, f"Its AUC, {own['auc'][0]:.3f}, is well below {theirs['auc'][0]:.3f}.")
+    elif all(one.about["trained_on"].get("public") for one in (candidate, active)) and own["auc"][1] > theirs["auc"][2]:
+        yield Finding(Verdict.BETTER, f"Its AUC, {own['auc'][0]:.3f}, is well above {theirs['auc'][0]:.3f}.")
     else:
-        yield Finding(Verdict.UNCLEAR, "They could not be tried on the same new people, so neither is called better.")
+        yield Finding(
+            Verdict.UNCLEAR, "They could not be tried on the same new people, and their own figures do not settle it."
+        )
 
 
 def on_the_same_people(bench: Bench, own: Scores, theirs: Scores) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,7 +13,7 @@ from predictor.actions import trained_models
 from predictor.actions.trained_models import Refused
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
-from predictor.clinical.retraining import OFFERS, Depth
+from predictor.clinical.retraining import OFFERS, Depth, Verdict
 from predictor.clinical.terms import Band
 from predictor.clinical.traits import SUBGROUPS
 from predictor.forms.lists import ClinicChoice
@@ -29,7 +30,7 @@ BY_GROUP = (("AUC", "auc", 2), ("Missed", "missed", 0), ("Found ÷ predicted", "
 @administrators_only
 def models(request: StaffRequest) -> HttpResponse:
     stored, groups = list(TrainedModel.objects.all()), []
-    latest = Comparison.objects.filter(against__active=True).order_by("created_at")
+    latest = Comparison.objects.filter(Q(against__active=True) | Q(verdict=Verdict.WORSE)).order_by("created_at")
     comparisons = {one.candidate_id: one for one in latest}
     for questionnaire in QUESTIONNAIRES.values():
         own = [model for model in stored if model.form is questionnaire]
