@@ -18,6 +18,7 @@ from predictor.clinical.terms import Band
 from predictor.clinical.traits import SUBGROUPS
 from predictor.forms.lists import ClinicChoice
 from predictor.models import Comparison, Patient, Status, TrainedModel, TrainingRun, Upload, monitoring
+from predictor.models.patients import PatientQuerySet
 
 from . import training_plots
 from .access import StaffRequest, administrators_only
@@ -41,19 +42,23 @@ def models(request: StaffRequest) -> HttpResponse:
             "previous": max(earlier, key=lambda model: model.activated_at, default=None),
             "others": [(model, comparisons.get(model.pk)) for model in own if not model.active],
         })  # fmt: skip
-    runs, upload = (
-        list(TrainingRun.objects.select_related("requested_by")[:RECENT_RUNS]),
-        Upload.objects.filter(questionnaire="").first(),
-    )
-    context = {"groups": groups, "runs": runs, "upload": upload, **FILE_LIMIT, **_watch(groups[0]["active"])}
+    runs = list(TrainingRun.objects.select_related("requested_by")[:RECENT_RUNS])
+    upload = Upload.objects.filter(questionnaire="").first()
+    context = {
+        "groups": groups,
+        "runs": runs,
+        "upload": upload,
+        **FILE_LIMIT,
+    }
+    context |= _watch(TrainedModel.objects.in_use(SCREENING.name).first(), Patient.objects.all())
     context["busy"] = any(job and job.is_open for job in (upload, *runs, *comparisons.values()))
     return render(request, "models/models.html", context)
 
 
-def _watch(model: Any, patients: Any = None) -> dict[str, Any]:
+def _watch(model: TrainedModel | None, patients: PatientQuerySet) -> dict[str, Any]:
     if not (model and model.runs):
         return {}
-    return {"outcomes": monitoring.outcomes(Patient.objects.all() if patients is None else patients, model)}
+    return {"outcomes": monitoring.outcomes(patients, model)}
 
 
 @administrators_only

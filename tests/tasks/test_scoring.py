@@ -7,6 +7,7 @@ from django.utils import timezone
 from predictor.actions import jobs, results
 from predictor.clinical.factors import in_100
 from predictor.ml.model import SHIPPED
+from predictor.ml.model_file import read_metadata
 from predictor.models import Assessment, Result, TrainedModel
 from predictor.tasks import scoring
 from tests.people import AT_RISK, WELL
@@ -67,8 +68,7 @@ def test_one_that_always_fails_is_shown_to_staff_and_holds_up_nobody(assess, sco
 
 @pytest.mark.parametrize("was_shipped", [True, False])
 def test_a_newly_shipped_model_replaces_the_last_shipped_one_but_not_a_clinics_own(db, was_shipped):
-    old = TrainedModel.objects.create(
-        questionnaire="screening", sha256="0", file=SHIPPED.read_bytes(), metadata={}, shipped=was_shipped, active=True
-    )
+    stored = {"file": SHIPPED.read_bytes(), "metadata": read_metadata(SHIPPED.read_bytes())}
+    old = TrainedModel.objects.create(questionnaire="screening", sha256="0", shipped=was_shipped, active=True, **stored)
     scoring.prepare()
     assert (TrainedModel.objects.get(questionnaire="screening", active=True) != old) == was_shipped

@@ -18,7 +18,7 @@ from predictor.actions import training as training_actions
 from predictor.ml import nhanes_files
 from predictor.ml.model import Model
 from predictor.ml.model_file import read_metadata
-from predictor.models import AuditEntry, Comparison, Result, TrainedModel, TrainingRun, Upload
+from predictor.models import AuditEntry, Clinic, Comparison, Result, TrainedModel, TrainingRun, Upload, User
 from predictor.tasks import training, watching
 from tests.clinics import as_csv, observed_over_expected, shuffled, simulate, store
 from tests.people import AT_RISK, labelled_csv
@@ -362,6 +362,14 @@ def test_a_research_model_is_fitted_to_a_file_at_any_depth(admin, send, candidat
     assert (own == pytest.approx(1, abs=0.15), earlier > 1.4) == (True, True)
     assert "Better than" in admin.get(reverse("model", args=[model.pk])).text
     assert "the file people.csv" in admin.get(reverse("model_card", args=[model.pk])).text
+
+
+def test_the_monitor_narrows_only_to_the_administrators_own_clinics(admin, clinic):
+    store(simulate(tested=40))
+    own, other = (Clinic.objects.create(name=name, time_zone="UTC", emergency_number="112") for name in "AB")
+    User.objects.get().clinics.add(own)
+    pages = [admin.get(reverse("monitor"), {"clinic": one}) for one in ("", clinic.pk, own.pk, other.pk)]
+    assert [page.context["outcomes"].whole.tested for page in pages] == [40, 40, 0, 40]
 
 
 def test_a_model_that_this_version_cannot_run_is_never_active(admin):
