@@ -1,13 +1,11 @@
 """Retraining on simulated clinics: how true the chances become, and its time and memory on the real service (Linux)."""
 
 import random
-import tempfile
 import time
 from collections import Counter
 from functools import cache
 
 import numpy as np
-import psutil
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
@@ -20,10 +18,10 @@ from predictor.ml.progress import UNWATCHED
 from predictor.ml.table import tabulate
 from tests import clinics
 from tests.people import AT_RISK, DATASETS
-from tests.service import PASSWORD, Service, Unavailable, postgres_and_redis, wait_for
+from tests.service import PASSWORD, Unavailable, postgres_and_redis, wait_for
 
 from .report import table
-from .service import Browser, peak_mb, timings
+from .service import Browser, peak_mb, running, timings
 
 CLINICS, DEEPER_CLINICS = 100, 10
 TESTING = {
@@ -108,13 +106,7 @@ def depths():
 
 
 def on_the_service(tested, **settings):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Service(folder, DIABETESAPP_DATASETS=str(DATASETS), **settings) as service,
-    ):
-        web = psutil.Process(service.start("--port", service.port).pid)
-        service.add_clinic()
-        service.assess(AT_RISK)
+    with running(AT_RISK, **settings) as (service, web):
         fill = f"from benchmarks.retraining import *; clinics.store(clinics.simulate({tested}, forms=forms()))"
         assert service.run("shell", "--no-imports", "-c", fill).stderr == ""
 

@@ -4,6 +4,7 @@ import random
 import re
 import tempfile
 import time
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlencode
@@ -67,14 +68,21 @@ def peak_mb(process):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024 / 1e6
 
 
-def measure(people, **settings):
+@contextmanager
+def running(first_person, **settings):
+    """The service and its web process, once its scoring worker is up."""
     with (
         tempfile.TemporaryDirectory() as folder,
         Service(folder, DIABETESAPP_DATASETS=str(DATASETS), **settings) as service,
     ):
         web = psutil.Process(service.start("--port", service.port).pid)
         service.add_clinic()
-        service.assess(people[0])  # waits for the worker to start
+        service.assess(first_person)
+        yield service, web
+
+
+def measure(people, **settings):
+    with running(people[0], **settings) as (service, web):
         report("API, submit to result", lambda person: service.assess(person, POLL), people)
         report("Phone form, submit to result page", lambda person: through_the_form(service, person), people)
 

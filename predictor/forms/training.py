@@ -8,7 +8,6 @@ from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.retraining import PUBLIC_IS_FOR_AFRESH, Depth, Source
 from predictor.installed import RECIPES, USUAL_RECIPE
-from predictor.models import TrainedModel
 from predictor.models.holdings import Holdings
 
 NAMES = {name: name for name in QUESTIONNAIRES}
@@ -45,8 +44,7 @@ class TrainingForm(forms.Form):
             self.add_error("depth", PUBLIC_IS_FOR_AFRESH)
         elif too_little := holdings.shortfall(depth, sources):
             self.add_error("depth", too_little)
-        active = TrainedModel.objects.in_use(name).first()
-        recipe = given["recipe"] if depth is Depth.AFRESH else active and active.recipe
+        recipe = given["recipe"] if depth is Depth.AFRESH else holdings.active and holdings.active.recipe
         chosen = {"questionnaire": name, "data": sources, "depth": depth, "upload": upload}
         return chosen | {"recipe": recipe or USUAL_RECIPE[name]}
 

@@ -22,7 +22,7 @@ from .fitting import fit_risk, tune_risk
 from .loading import lineage
 from .model import Model
 from .progress import Progress
-from .recalibration import Evidence, Screened, before_testing
+from .recalibration import Evidence, Screened
 from .risk import Line, RiskModel, chances
 from .table import Flags, Floats, Table, size, tabulate, take
 
@@ -95,8 +95,9 @@ def adapt(
     measured = np.any([rows for rows, _ in fits], axis=0) & (cohort.weight > 0)
     held, scorer = cohort[measured], OutOfFold([(rows[measured], risk) for rows, risk in fits])
     screened = tabulate(own.screened)
-    tested = Screened.of(held.table, scorer.uncalibrated(before_testing(held.table))[0], base.risk)
-    evidence = Evidence(held, tested, *scorer.uncalibrated(held.table), Screened.of(screened, model.risk, base.risk))
+    tested = Screened.of(held.table, lambda known: scorer.uncalibrated(known)[0], base.risk)
+    everyone = Screened.of(screened, model.risk.logits, base.risk)
+    evidence = Evidence(held, tested, *scorer.uncalibrated(held.table), everyone)
     lines = [(rows, evidence.line(~rows)) for rows in training.deal(held.subjects, CALIBRATION_FOLDS, 0)]
     scorer = replace(scorer, lines=lines)
     trial = Trial(Bench.of_cohort(held), scorer.scores(held.table))
@@ -104,7 +105,7 @@ def adapt(
     graders = {basis: new for basis, grader in model.graders.items() if (new := recluster(grader, own.subjects))}
     model = replace(
         model,
-        risk=model.risk.recalibrated(evidence.line(held.weight > 0)),
+        risk=model.risk.recalibrated(evidence.line(np.ones(len(held), dtype=bool))),
         graders=model.graders | graders,
         typical=_typical(model, screened),
     )

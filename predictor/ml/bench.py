@@ -8,16 +8,16 @@ from scipy.special import expit
 
 from predictor.clinical import sampling
 from predictor.clinical.ada import TEST_FROM
-from predictor.clinical.catalogue import RANDOM
 from predictor.clinical.terms import Diagnosis
 from predictor.clinical.traits import BITS, SUBGROUPS
 
 from . import measures, seen
 from .cohort import Cohort
 from .dataset import Dataset
+from .evaluation import HIDDEN_FROM
 from .loading import AnyModel
 from .model import Model
-from .table import VITALS_AND_LABS, Flags, Floats, Table, take, without
+from .table import Flags, Floats, Table, take, without
 
 
 class Scores(NamedTuple):
@@ -34,7 +34,7 @@ class Scores(NamedTuple):
 
 
 def from_the_phone(table: Table) -> Table:
-    return without(table, [*VITALS_AND_LABS, RANDOM])
+    return without(table, HIDDEN_FROM["phone"])
 
 
 @dataclass(frozen=True)

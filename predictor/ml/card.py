@@ -25,6 +25,7 @@ from .severity import CANDIDATES
 from .table import MODEL_FIELDS, Table, take, without
 
 DETAILED = ("phone", "labs", "random_glucose")
+MOST_CHECKED = 2000
 
 
 def describe(model: Model, learned_from: Cohort, measured_on: Cohort, tiers: dict[str, Scored], most: int) -> Figures:
@@ -47,7 +48,7 @@ def descriptors(model: Model) -> dict[str, list[str]]:
 
 def predictors(model: Model, learned_from: Cohort) -> list[str]:
     """The fields that make any difference. Those that the data lacked make none."""
-    some = _sample(learned_from, 2000)
+    some = _sample(learned_from, MOST_CHECKED)
     whole = model.risk.logits(some)
     return [
         f.name for f in MODEL_FIELDS if f.required or not np.allclose(model.risk.logits(without(some, [f.name])), whole)

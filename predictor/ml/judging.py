@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.outcome import HIGH_FROM, RAISED_FROM
+from predictor.clinical.outcome import band_of
 from predictor.clinical.retraining import Verdict
 
 from . import measures, safety
@@ -31,12 +31,15 @@ def judge(candidate: AnyModel, active: AnyModel, trial: Trial | None, patients: 
     """`trial` is the candidate's own, from its training. The report holds aggregates alone."""
     here, fresh = _here(candidate, trial, patients.tested), None
     findings = list(by_the_record(candidate, active, trial))
+    sides = [model.about["summary"] for model in (candidate, active)]
     # Its own rows are mostly the more numerous, and give the verdict. The clinics' patients can still overrule them.
     for one in filter(None, (trial, here)):
         if (one := one.take(one.bench.unseen_by(active))).bench.fewest < FEWEST_CASES:
             continue
-        found = list(on_the_same_people(one.bench, one.scores, one.bench.scores(active)))
+        theirs = one.bench.scores(active)
+        found = list(on_the_same_people(one.bench, one.scores, theirs))
         if not fresh:
+            sides = [one.bench.summary(scores) for scores in (one.scores, theirs)]
             # A few of a clinic's cases cannot clear a model that thousands in a survey showed to be worse.
             fresh, findings = one, (_worse(findings) if same_rows(candidate, active) else []) + found
         else:
@@ -55,9 +58,7 @@ def judge(candidate: AnyModel, active: AnyModel, trial: Trial | None, patients: 
     checks = safety.check(candidate, borne_out)
     if not all(one.passed for one in checks[:2]):
         findings = [Finding(Verdict.WORSE, "It could not be shown to tell people with diabetes from the rest.")]
-    verdicts, sides = {one.verdict for one in findings}, [model.about["summary"] for model in (candidate, active)]
-    if fresh:
-        sides = [fresh.bench.summary(scores) for scores in (fresh.scores, fresh.bench.scores(active))]
+    verdicts = {one.verdict for one in findings}
     return {
         "verdict": next(one for one in (Verdict.WORSE, Verdict.BETTER, Verdict.UNCLEAR) if one in verdicts),
         "findings": sorted(findings, key=lambda one: one.verdict is not Verdict.WORSE),
@@ -87,9 +88,7 @@ def _band_changes(candidate: AnyModel, active: AnyModel, patients: Patients) -> 
     if not (patients.answers and isinstance(candidate, Model) and isinstance(active, Model)):
         return None
     table = tabulate(patients.answers)
-    now, then = (
-        np.digitize(model.risk.predict_proba(table)[:, 0].round(5), [RAISED_FROM, HIGH_FROM])
-        for model in (active, candidate)
-    )
+    chances = (model.risk.predict_proba(table)[:, 0].round(5).tolist() for model in (active, candidate))
+    now, then = (np.array([band.rank for band in map(band_of, some) if band]) for some in chances)
     counts = measures.confusion(now, then, 3) * patients.total / len(now)
     return {"counts": counts.round().astype(int).tolist(), "sampled": len(now) if len(now) < patients.total else 0}

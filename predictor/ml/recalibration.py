@@ -5,6 +5,7 @@ saw, symptoms and other reasons. Given those, the tested are like the rest, so t
 chance. The model's line is then fitted to everyone's. Weighting the few low-risk tests instead would be far noisier.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,11 +24,6 @@ PRIOR, PULL = np.array([1, 0.5, 0, 0]), np.array([16, 1, 0.5, 0.5])
 LABS_PULL = 16
 
 
-def before_testing(table: Table) -> Table:
-    """Vitals and labs mostly come with the test, so the untested have none."""
-    return without(table, VITALS_AND_LABS)
-
-
 @dataclass(frozen=True)
 class Screened:
     """What was known of people before anyone chose whom to test."""
@@ -37,11 +33,9 @@ class Screened:
     hints: Floats
 
     @classmethod
-    def of(cls, table: Table, own: Floats | RiskModel, earlier: RiskModel) -> Self:
-        known = before_testing(table)
-        theirs = earlier.logits(known)
-        logits = theirs if own is earlier else own.logits(known) if isinstance(own, RiskModel) else own
-        return cls(logits, theirs, hints(table))
+    def of(cls, table: Table, own: Callable[[Table], Floats], earlier: RiskModel) -> Self:
+        known = without(table, VITALS_AND_LABS)  # they mostly come with the test, so the untested have none
+        return cls(own(known), earlier.logits(known), hints(table))
 
     def design(self, output: int) -> Floats:
         earlier = self.earlier[:, output]
@@ -58,7 +52,7 @@ class Evidence:
 
     def line(self, rows: Flags) -> Line:
         """From these of the cohort's rows."""
-        cohort, rows = self.cohort, rows & (self.cohort.weight > 0)
+        cohort = self.cohort
         fits = self._fit(0, cohort.diabetes, rows), self._fit(1, cohort.prediabetes, rows & ~cohort.diabetes)
         return Line(*np.array(fits).T)
 

@@ -26,7 +26,6 @@ from .seen import remember
 from .table import MODEL_FIELDS, Flags, Floats, Table, usual_value
 
 FEWEST_OF_EACH = 50
-CHECKED = 2000
 
 
 def train(subjects: Sequence[Subject], source: str, recipe: str, seed: int, progress: Progress) -> Model:
@@ -38,7 +37,7 @@ def train(subjects: Sequence[Subject], source: str, recipe: str, seed: int, prog
     tiers, bench = evaluation.score_tiers(first.risk.predict_proba, measured_on), Bench.of_cohort(measured_on)
     about: dict[str, Any] = {
         "held_out": {"on": which, **evaluation.figures(first, measured_on, tiers, held_out)},
-        "card": card.describe(first, Cohort(kept), measured_on, tiers, CHECKED),
+        "card": card.describe(first, Cohort(kept), measured_on, tiers, card.MOST_CHECKED),
         "summary": bench.summary(bench.scores(first)),
     }
     model = fit(subjects, recipe, seed, progress.part(0.48, 1, "Training on all the rows"))

@@ -24,6 +24,7 @@ class Held(NamedTuple):
 @dataclass(frozen=True)
 class Holdings:
     questionnaire: Questionnaire
+    active: TrainedModel | None
     selection: monitoring.Selection | None  # of every clinic, since one model serves them all
     upload: Upload | None  # the latest, even if it is unread or unreadable
     counts: dict[Source, Held]
@@ -38,17 +39,14 @@ class Holdings:
         if upload and upload.status == Status.DONE:
             counts[Source.FILE] = Held(upload.rows, upload.cases)
         # The shipped model was trained on all of it, so it need not be here to be counted.
-        if (
-            shipped := TrainedModel.objects.filter(questionnaire=questionnaire.name, shipped=True)
-            .order_by("created_at")
-            .last()
-        ):
+        stored = TrainedModel.objects.filter(questionnaire=questionnaire.name)
+        if shipped := stored.filter(shipped=True).order_by("created_at").last():
             counts[Source.PUBLIC] = Held(*(shipped.about["trained_on"][name] for name in ("people", "cases")))
         new, active = None, TrainedModel.objects.in_use(questionnaire.name).first()
         if active and (read_at := active.about.get("read_at")):
             since = Patient.objects.filter(found_at__gt=datetime.fromtimestamp(read_at, UTC))
             new = Held(**since.aggregate(rows=Count("pk"), cases=Count("pk", filter=Q(found=True))))
-        return cls(questionnaire, selection, upload, counts, new)
+        return cls(questionnaire, active, selection, upload, counts, new)
 
     @property
     def own(self) -> list[Source]:

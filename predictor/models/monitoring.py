@@ -116,10 +116,13 @@ class Outcomes:
     def whole(self) -> Tally:
         return Tally(*map(sum, zip(*(vars(one).values() for one in self.strata.values()), strict=True)))
 
-    def _weighted(self, name: str, power: int = 1) -> float:
+    @cached_property
+    def _weights(self) -> dict[int, float]:
         screened, tested = ({int(s): getattr(t, n) for s, t in self.strata.items()} for n in ("screened", "tested"))
-        weights = sampling.weights(screened, tested)
-        return sum(weight**power * getattr(self.strata[Stratum(one)], name) for one, weight in weights.items())
+        return sampling.weights(screened, tested)
+
+    def _weighted(self, name: str, power: int = 1) -> float:
+        return sum(weight**power * getattr(self.strata[Stratum(one)], name) for one, weight in self._weights.items())
 
     @property
     def ratio(self) -> Estimate | None:

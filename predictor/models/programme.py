@@ -12,6 +12,7 @@ from django.db.models import Avg, Case, Count, Q, Sum, When
 
 from predictor.clinical.follow_up import Step
 from predictor.clinical.funnel import Stage
+from predictor.clinical.sampling import Z
 
 from .patients import Patient, PatientQuerySet
 from .places import READY
@@ -84,7 +85,7 @@ class Plan:
     @property
     def likely(self) -> tuple[int, int]:
         """About 19 times in 20."""
-        low, high = self.cases - 1.96 * self.spread, self.cases + 1.96 * self.spread
+        low, high = self.cases - Z * self.spread, self.cases + Z * self.spread
         return max(0, math.floor(low)), min(self.chosen - self.no_estimate, math.ceil(high))
 
 

@@ -68,7 +68,7 @@ def _score(batch: list[Result]) -> None:
 
 
 def _active(questionnaire: str) -> tuple[TrainedModel, AnyModel]:
-    stored = TrainedModel.objects.only("pk").get(questionnaire=questionnaire, active=True)
+    stored = TrainedModel.objects.in_use(questionnaire).only("pk").get()
     return stored, _load(stored.pk)
 
 

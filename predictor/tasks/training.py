@@ -46,11 +46,11 @@ def prepare() -> None:
 
 def drain() -> None:
     """The quick kinds of job come first, since someone is waiting at a page for them."""
-    while claimed := next(((kind, found) for kind in WORK if (found := jobs.claim(kind, 1)) is not None), None):
-        for job in claimed[1]:
+    while (claimed := next((found for kind in WORK if (found := jobs.claim(kind, 1)) is not None), None)) is not None:
+        for job in claimed:
             try:
                 with _keeping_the_lease(job):
-                    WORK[claimed[0]](job)
+                    WORK[type(job)](job)
             except (DataError, trained_models.Refused) as error:
                 training.fail(job=job, error=str(error))
             except LostClaim:
@@ -96,9 +96,10 @@ def _read_upload(upload: Upload) -> None:
     from . import stored_models
 
     try:
-        stored_models.active(load(content := upload.read()).about["questionnaire"])
+        load(content := upload.read())
     except ModelError as error:
         raise DataError(f"Cannot use {upload.name}. {error}") from error
+    stored_models.store_shipped()  # so that there is an active model to compare it with
     uploads.store_as_model(upload=upload, content=content, metadata=read_metadata(content))
 
 

@@ -19,7 +19,7 @@ from .access import StaffRequest
 
 
 def active(request: StaffRequest) -> HttpResponse:
-    model = TrainedModel.objects.filter(questionnaire=SCREENING.name, active=True).first()
+    model = TrainedModel.objects.in_use(SCREENING.name).first()
     return _show(request, model)
 
 

@@ -17,7 +17,7 @@ from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.retraining import OFFERS, Depth, Source
 from predictor.forms.training import TOO_LARGE, TrainingPage, UploadForm
-from predictor.models import TrainedModel, TrainingRun, Upload
+from predictor.models import TrainingRun, Upload
 from predictor.models.holdings import Holdings
 from predictor.models.jobs import OPEN
 
@@ -47,7 +47,6 @@ def retrain(request: StaffRequest) -> HttpResponse:
         "errors": [(field, "", message) for field, found in form.errors.items() for message in found],
         "questionnaires": QUESTIONNAIRES.values(),
         "open_run": TrainingRun.objects.filter(questionnaire=name, status__in=OPEN).first(),
-        "active": TrainedModel.objects.in_use(name).first(),
         "upload_form": UploadForm(),
         "key": uuid4(),
     }
