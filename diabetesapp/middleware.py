@@ -1,11 +1,11 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
 Handler = Callable[[HttpRequest], HttpResponse]
-TAKE_FILES = {"upload", "api_uploads"}
+TAKE_FILES = {"upload", "api_uploads", "imports", "api_imports"}
 
 
 def no_store(get_response: Handler) -> Handler:
@@ -25,5 +25,6 @@ class SmallBodies(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
         too_large = int(request.META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if too_large and request.resolver_match and request.resolver_match.url_name not in TAKE_FILES:
-            return HttpResponse("This request is too large.", "text/plain", status=413)
+            limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB"
+            return JsonResponse({"detail": f"This request is over the limit of {limit}."}, status=413)
         return None

@@ -12,6 +12,8 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 
+from predictor.exchange.sheets import MOST_BYTES
+
 LOOPBACK, PORT = "127.0.0.1", 8000
 
 
@@ -54,5 +56,5 @@ def serve(listener: socket.socket) -> None:
         ident="diabetesapp",
         url_scheme="https" if proxied else "http",
         clear_untrusted_proxy_headers=not proxied,
-        max_request_body_size=settings.MOST_UPLOAD_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        max_request_body_size=MOST_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
     )

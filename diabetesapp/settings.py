@@ -16,7 +16,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent  # a wh
 DATASETS = home.datasets()
 SECRET_KEY = home.secret_key()
 DEBUG = False
-MOST_UPLOAD_BYTES = 25_000_000
+MOST_UPLOAD_BYTES = 25_000_000  # of a labelled file or a model
 
 PUBLIC_URL = os.environ.get("PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
@@ -46,7 +46,8 @@ REDIS_URL = os.environ.get("REDIS_URL", "")
 CACHES = {
     "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
     if REDIS_URL
-    else {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}
+    else {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"},
+    "rates": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
 MAIL_IS_SET_UP = bool(os.environ.get("EMAIL_URL"))
@@ -78,6 +79,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "rest_framework",
     "knox",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -147,6 +149,23 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "URL_FORMAT_OVERRIDE": None,
+}
+_calls = os.environ.get("API_CALLS_PER_MINUTE") or "3000"
+if not _calls.isdecimal() or not int(_calls):
+    sys.exit("API_CALLS_PER_MINUTE must be a whole number, such as 3000")
+API_CALLS_PER_MINUTE = int(_calls)
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Diabetes check",
+    "VERSION": "1",
+    "DESCRIPTION": "Make a token under More, API tokens. Then press Authorize, and enter `Token`, a space and the "
+    "token. A token reaches its user's clinics, and anything else answers 404.",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": ["predictor.api.schema.add_errors"],
 }
 REST_KNOX = {"TOKEN_TTL": timedelta(days=365)}
 

@@ -1,15 +1,17 @@
 """Every URL. A view needs a login unless it is marked `login_not_required`."""
 
 from allauth.account import views as account
-from django.urls import path
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
 
-from predictor.api import assessments as api
-from predictor.api import trained_models as models_api
-from predictor.api import training as training_api
+from predictor.api import urls as api
+from predictor.exchange.writing import TYPES
 from predictor.views import (
     administration,
     alerts,
     entering,
+    files,
     first_run,
     follow_up,
     language,
@@ -22,13 +24,28 @@ from predictor.views import (
     record,
     sharing,
     staff_accounts,
+    tokens,
     trained_models,
     training,
     waiting_room,
     worklist,
 )
 
-handler404, handler500 = language.not_found, language.server_error
+
+class Spreadsheet(StringConverter):
+    regex = "|".join(TYPES)
+
+
+register_converter(Spreadsheet, "kind")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith(f"/{api.ROOT}"):
+        return JsonResponse({"detail": f"There is no such call. /{api.ROOT}docs/ lists them."}, status=404)
+    return language.not_found(request, exception)
+
+
+handler404, handler500 = not_found, language.server_error
 
 urlpatterns = [
     # Patients
@@ -51,6 +68,13 @@ urlpatterns = [
     path("add/<uuid:clinic_id>/poster/", waiting_room.poster, name="poster"),
     path("add/<uuid:clinic_id>/tablet/", waiting_room.start_tablet, name="start_tablet"),
     path("add/tablet/stop/", waiting_room.stop_tablet, name="stop_tablet"),
+    # Clinicians: other systems
+    path("imports/", files.upload, name="imports"),
+    path("imports/<uuid:clinic_id>/template.<kind:kind>", files.template, name="template"),
+    path("imports/<uuid:import_id>/", files.one, name="import"),
+    path("imports/<uuid:import_id>/rejected.<kind:kind>", files.rejected_rows, name="rejected_rows"),
+    path("export/", files.export, name="export"),
+    path("tokens/", tokens.tokens, name="tokens"),
     # Clinicians: one patient
     path("patients/<uuid:patient_id>/", record.patient, name="patient"),
     path("patients/<uuid:patient_id>/add/", entering.add_results, name="add_results"),
@@ -100,19 +124,5 @@ urlpatterns = [
     path("accounts/inactive/", account.account_inactive, name="account_inactive"),
     path("accounts/password/", account.password_change, name="account_change_password"),
     # Scripts
-    path("api/v1/assessments/", api.Assessments.as_view(), name="api_assessments"),
-    path("api/v1/assessments/<uuid:assessment_id>/", api.OneAssessment.as_view(), name="api_assessment"),
-    path("api/v1/assessments/<uuid:assessment_id>/chart.svg", api.Chart.as_view(), name="api_chart"),
-    path("api/v1/training-runs/", training_api.Runs.as_view(), name="api_runs"),
-    path("api/v1/training-runs/<uuid:run_id>/", training_api.OneRun.as_view(), name="api_run"),
-    path("api/v1/training-runs/<uuid:run_id>/cancel/", training_api.Cancel.as_view(), name="api_cancel"),
-    path("api/v1/training-data/", training_api.Data.as_view(), name="api_training_data"),
-    path("api/v1/training-uploads/", training_api.Uploads.as_view(), name="api_uploads"),
-    path("api/v1/training-uploads/<uuid:upload_id>/", training_api.OneUpload.as_view(), name="api_upload"),
-    path("api/v1/models/", models_api.Models.as_view(), name="api_models"),
-    path("api/v1/models/monitor/", models_api.Monitor.as_view(), name="api_monitor"),
-    path("api/v1/models/<uuid:model_id>/", models_api.OneModel.as_view(), name="api_model"),
-    path("api/v1/models/<uuid:model_id>/activate/", models_api.Activate.as_view(), name="api_activate"),
-    path("api/v1/models/<uuid:model_id>/compare/", models_api.Compare.as_view(), name="api_compare"),
-    path("api/v1/models/<uuid:model_id>/file/", models_api.File.as_view(), name="api_model_file"),
+    *api.patterns(),
 ]

@@ -16,6 +16,7 @@ from urllib.request import Request, urlopen
 
 import psutil
 import psycopg
+from urllib3 import encode_multipart_formdata
 
 ROOT = Path(__file__).parents[1]
 POSTGRES = os.environ.get("TEST_POSTGRES_URL", "postgresql://postgres@127.0.0.1:5432/postgres")
@@ -86,7 +87,8 @@ class Service:
         self.folder, self.port, self.started = Path(folder), free_port(), []
         self.address = f"http://127.0.0.1:{self.port}"
         self.environment = {name: value for name, value in os.environ.items() if name not in ours}
-        self.environment |= {"DIABETESAPP_HOME": str(self.folder / "home"), "PYTHONPATH": str(ROOT), **settings}
+        self.environment |= {"DIABETESAPP_HOME": str(self.folder / "home"), "PYTHONPATH": str(ROOT)}
+        self.environment |= {"API_CALLS_PER_MINUTE": "20000", **settings}  # the benchmarks poll every 10 ms
 
     def __enter__(self):
         return self
@@ -128,10 +130,15 @@ class Service:
         path, self.token = self.run("shell", "--no-imports", "-c", ADD_A_CLINIC).stdout.split()
         self.form = self.address + path
 
-    def api(self, path, body=None):
-        headers = {"Authorization": f"Token {self.token}", "Content-Type": "application/json"}
-        with urlopen(Request(f"{self.address}/api/v1/{path}", body and json.dumps(body).encode(), headers)) as response:
+    def api(self, path, body=None, kind="application/json"):
+        headers = {"Authorization": f"Token {self.token}", "Content-Type": kind}
+        sent = json.dumps(body).encode() if isinstance(body, dict) else body
+        with urlopen(Request(f"{self.address}/api/v1/{path}", sent, headers)) as response:
             return json.load(response) if "json" in response.headers["Content-Type"] else response.read().decode()
+
+    def upload(self, content, name="list.csv", **fields):
+        body, kind = encode_multipart_formdata({"file": (name, content), **fields})
+        return self.api("imports/", body, kind)
 
     def assess(self, answers, pause=0.05, questionnaire="screening"):
         body = {"patient": {"name": "Ada Example"}, "answers": answers, "questionnaire": questionnaire}

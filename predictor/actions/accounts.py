@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.db.models import F
 from django.urls import reverse
 from knox.models import AuthToken
 
@@ -43,7 +44,8 @@ def change_staff(*, user: User, clinics: Iterable[Clinic], by: User) -> None:
     """Their patients in a clinic that they leave go back to nobody."""
     user.save()
     user.clinics.set(clinics)
-    Patient.objects.filter(assignee=user).exclude(clinic__in=user.clinics.values("pk")).update(assignee=None)
+    left = Patient.objects.filter(assignee=user).exclude(clinic__in=user.clinics.values("pk"))
+    left.update(assignee=None, revision=F("revision") + 1)
     audit(by, "changed a member of staff", user)
 
 
@@ -81,13 +83,13 @@ def set_password(*, user: User, password: str) -> None:
 
 
 @transaction.atomic
-def issue_token(*, user: User) -> str:
-    """Only its hash is stored."""
-    audit(None, "issued an API token", user)
+def issue_token(*, user: User, by: User | None = None) -> str:
+    """Only its hash is stored, and its first characters."""
+    audit(by, "issued an API token", user)
     return str(AuthToken.objects.create(user)[1])
 
 
 @transaction.atomic
-def revoke_tokens(*, user: User) -> int:
-    audit(None, "revoked API tokens", user)
-    return int(AuthToken.objects.filter(user=user).delete()[0])
+def revoke_tokens(*, user: User, starting: str = "", by: User | None = None) -> int:
+    audit(by, "revoked API tokens", user)
+    return int(AuthToken.objects.filter(user=user, token_key__startswith=starting).delete()[0])

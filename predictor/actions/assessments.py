@@ -1,7 +1,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
+from datetime import date, datetime
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -16,6 +16,7 @@ from predictor.clinical.catalogue import AGE, SCREENING
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.history import History, Review
 from predictor.clinical.outcome import Outcome
+from predictor.clinical.reports import moment
 from predictor.clinical.terms import Urgency
 from predictor.clinical.urgency import urgency_of
 from predictor.clinical.validator import age_on, age_value
@@ -80,11 +81,13 @@ def submit(
 
 
 def dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now: datetime) -> Answers:
-    """The date is that of the measurements. Answers, such as being very unwell, are given now."""
-    # The hour of an earlier day is not known. Taking its last lets yesterday's reading still count.
-    measured = datetime.combine(day, time.max, now.tzinfo) if day and day < now.date() else now
+    """The date is that of the measurements. Answers, such as being very unwell, are given now.
+
+    A value that has a date keeps it.
+    """
+    measured, fields = moment(day, now) if day else now, questionnaire.by_name
     return Answers({
-        name: replace(value, at=measured if value.unit and questionnaire.by_name[name].clinical_name != AGE else now)
+        name: value.dated(value.at or (measured if value.unit and fields[name].clinical_name != AGE else now))
         for name, value in answers.items()
     })  # fmt: skip
 
@@ -127,9 +130,26 @@ def add(
     **more: Any,
 ) -> Assessment:
     """The caller holds the patient's lock, and refreshes their row."""
+    number = patient.assessments.count() + 1
+    assessment = draft(patient, questionnaire, entered, review, request, now, number=number, **more)
+    assessment.save(force_insert=True)
+    assessment.result.save(force_insert=True)
+    audit(request.by, "submitted an assessment", assessment)
+    return assessment
+
+
+def draft(
+    patient: Patient,
+    questionnaire: Questionnaire,
+    entered: Answers,
+    review: Review,
+    request: Request,
+    now: datetime,
+    **more: Any,
+) -> Assessment:
+    """With its result, and neither of them stored."""
     assessment = Assessment(
         patient=patient,
-        number=patient.assessments.count() + 1,
         created_at=now,
         questionnaire=questionnaire.name,
         source=request.source,
@@ -137,14 +157,12 @@ def add(
         entered=entered.to_json(),
         held=review.answers.to_json(),
         alert_rank=review.alert.rank,
-        request_key=request.stored_key,
         request_digest=request.digest,
-        **{"created_by": request.by, "language": translation.get_language()} | more,
+        **{"created_by": request.by, "language": translation.get_language(), "request_key": request.stored_key} | more,
     )
+    assessment.brought, assessment.answers = entered, review.answers  # so that they are not read back from their JSON
     assessment.remind_at = timezone.now() if assessment.rings else None
-    assessment.save(force_insert=True)
-    Result.objects.create(assessment=assessment, numbers=Outcome(review.findings).to_json())
-    audit(request.by, "submitted an assessment", assessment)
+    Result(assessment=assessment).record(Outcome(review.findings))
     return assessment
 
 

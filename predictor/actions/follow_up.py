@@ -4,6 +4,7 @@ from datetime import date, datetime
 from uuid import UUID, uuid4
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from predictor.clinical.answers import Answers, Value
@@ -93,7 +94,7 @@ def _acknowledge(some: AssessmentQuerySet, by: User, at: datetime) -> None:
 
 @transaction.atomic
 def assign(*, patient: Patient, to: User | None, by: User) -> None:
-    Patient.objects.filter(pk=patients.lock(patient.pk).pk).update(assignee=to)
+    Patient.objects.filter(pk=patients.lock(patient.pk).pk).update(assignee=to, revision=F("revision") + 1)
     audit(by, "assigned a patient", patient)
 
 

@@ -1,5 +1,6 @@
 """Claims and leases. The database decides who owns a job."""
 
+import time
 import uuid
 from typing import Any, TypeVar
 
@@ -11,18 +12,18 @@ from predictor.models import Job, Status
 J = TypeVar("J", bound=Job)
 
 
-def claim(kind: type[J], most: int) -> QuerySet[J] | None:
+def claim(kind: type[J], most: int, status: Status = Status.QUEUED) -> QuerySet[J] | None:
     """Take the oldest waiting jobs. None when nothing waits.
 
     A job that has been tried before comes last and alone, so that it cannot hold up or bring down others.
     """
     jobs = kind._default_manager
-    waiting = jobs.filter(status=Status.QUEUED).order_by("created_at").values_list("pk", flat=True)
+    waiting = jobs.filter(status=status).order_by("created_at").values_list("pk", flat=True)
     if not (wanted := list(waiting.filter(attempts=0)[:most]) or list(waiting[:1])):
         return None
     mine = uuid.uuid4()
     # Two workers may want the same rows. The condition lets only one of them have each.
-    jobs.filter(pk__in=wanted, status=Status.QUEUED).update(
+    jobs.filter(pk__in=wanted, status=status).update(
         status=Status.RUNNING, claim=mine, attempts=F("attempts") + 1, lease_until=timezone.now() + kind.LEASE
     )
     return jobs.filter(pk__in=wanted, claim=mine)
@@ -34,6 +35,11 @@ def update(job: Job, **changes: Any) -> bool:
     finished = now if changes.get("status") in (Status.DONE, Status.FAILED) else None
     still_mine = type(job)._default_manager.filter(pk=job.pk, claim=job.claim, status=Status.RUNNING)
     return bool(still_mine.update(lease_until=now + job.LEASE, finished_at=finished, **changes))
+
+
+def let_others_write() -> None:
+    """Between the transactions of a long job. SQLite's write lock is not fair, and a patient may be waiting for it."""
+    time.sleep(0.05)
 
 
 def after_failure(job: Job) -> Status:

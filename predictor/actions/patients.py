@@ -1,8 +1,6 @@
 """The patient's row: its lock, and the one function that writes what lists read."""
 
-import time
 from collections.abc import Iterable
-from dataclasses import asdict
 from datetime import date
 from uuid import UUID
 
@@ -11,17 +9,18 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from predictor.clinical import labels, sampling, traits
-from predictor.clinical.events import Assessed, Merged
+from predictor.clinical.events import Assessed
 from predictor.clinical.follow_up import REASONS
 from predictor.clinical.funnel import journey
 from predictor.clinical.outcome import Outcome, band_of
 from predictor.clinical.progress import Progress, follow
 from predictor.clinical.terms import Glycaemia, Path, Urgency
 from predictor.clinical.urgency import RULES
-from predictor.models import Assessment, Clinic, Patient, places, search
+from predictor.models import Assessment, Clinic, Entry, Patient, Status, places, search
+from predictor.models.jobs import OPEN
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 
-from . import duplicates, story
+from . import duplicates, jobs, story
 
 DECIDING = ("step", "wait_until", "due", "urgency_rank", "alert_rank")  # a patient's tier
 LONGEST_SEARCH_TEXT = 2000  # PostgreSQL's limit for a row of an index is not far above this
@@ -36,31 +35,41 @@ def lock(patient_id: UUID) -> Patient:
 
 def refresh(patient: Patient) -> None:
     """Bring the columns that lists read into line with all that has happened to the patient."""
-    before, identity = (patient.place, patient.step, patient.ended), patient.search_text
-    every = list(patient.assessments.select_related("result").defer("result__chart").order_by("created_at", "number"))
+    first_time, identity = patient.moved_at is None, patient.search_text
+    entries = list(patient.entries.in_brief())
+    work_out(patient, list(patient.assessments.with_outcomes()), entries)
+    index(patient, entries)
+    patient.save()
+    if first_time or patient.search_text != identity:
+        duplicates.look_for(patient)
+
+
+def work_out(patient: Patient, every: list[Assessment], entries: list[Entry]) -> None:
+    """It reads and writes no table. Both lists are oldest first."""
+    before = (patient.place, patient.step, patient.ended)
     standing = [one for one in every if one.stands]
-    events = story.of(patient, [one for one in every if not one.form.research])
+    events = story.of(patient, [one for one in every if not one.form.research], entries)
 
     _set_result(patient, standing[-1] if standing else None)
     if not standing and any(not one.in_error_at for one in every):
         patient.path = RESEARCH_ONLY
     patient.alert_rank = max((one.alert_rank for one in standing if one.rings), default=0)
     _set_follow_up(patient, follow(events))
-    for name, value in asdict(journey([event for event in events if isinstance(event, Assessed)])).items():
+    for name, value in vars(journey([event for event in events if isinstance(event, Assessed)])).items():
         setattr(patient, name, value)
     _set_lesson(patient, standing)
     diagnoses = (one for one in standing if one.source == Assessment.Source.DIAGNOSIS)
     patient.diagnosed_on = next((patient.clinic.local(one.created_at).date() for one in diagnoses), None)
+    if patient.moved_at is None or before != (patient.place, patient.step, patient.ended):
+        patient.moved_at = timezone.now()
+    patient.revision += 1
 
-    aliases = patient.aliases.all() if any(isinstance(event, Merged) for event in events) else []
+
+def index(patient: Patient, entries: list[Entry]) -> None:
+    """What a search finds them by."""
+    aliases = patient.aliases.all() if any(entry.merged_id for entry in entries) else []
     patient.search_text = "" if patient.merged_into_id else search.text(patient, *aliases)[:LONGEST_SEARCH_TEXT]
     patient.name_key = search.name_key(patient.name)[:LONGEST_SEARCH_TEXT]
-    first_time = patient.moved_at is None
-    if first_time or before != (patient.place, patient.step, patient.ended):
-        patient.moved_at = timezone.now()
-    patient.save()
-    if first_time or patient.search_text != identity:
-        duplicates.look_for(patient)
 
 
 def catch_up(clinics: Iterable[Clinic]) -> None:
@@ -81,7 +90,7 @@ def catch_up(clinics: Iterable[Clinic]) -> None:
                 moving.update(place=place, is_overdue=now.overdue, place_until=now.until)
         if sum(map(len, alike.values())) < BATCH:
             break
-        time.sleep(0.05)  # SQLite's write lock is not fair, and a patient may be waiting for it
+        jobs.let_others_write()
 
 
 def refresh_after_upgrade() -> None:
@@ -95,13 +104,13 @@ def _set_result(patient: Patient, latest: Assessment | None) -> None:
     outcome: Outcome | None = latest.result.outcome if latest else None
     grade = outcome.prediction.grade if outcome else None
     # Until the new chance is in, the last one keeps their place on the list.
-    if not (latest and latest.result.is_open and latest.answers.path is Path.SCREENING):
+    patient.scoring = "" if not latest else Status.DONE if latest.result.model_id else latest.result.status
+    if not (latest and patient.scoring in OPEN and latest.answers.path is Path.SCREENING):
         patient.p_diabetes = outcome.prediction.p_diabetes if outcome else None
     patient.band = band_of(patient.p_diabetes) or ""
     patient.path = outcome.findings.path if outcome else ""
     patient.glycaemia = (outcome.findings.glycaemia or "") if outcome else ""
     patient.severity, patient.severity_basis = (grade.severity, grade.basis) if grade else ("", "")
-    patient.scoring = latest.result.status if latest else ""
 
 
 def _set_lesson(patient: Patient, standing: list[Assessment]) -> None:

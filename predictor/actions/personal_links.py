@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from predictor.models import Patient, PersonalLink, User
@@ -57,7 +57,7 @@ def opt_out(*, patient: Patient, out: bool = True, by: User | None) -> None:
     """It stops texts and emails. Follow-up of a result goes on."""
     patient = patients.lock(patient.pk)
     if patient.opted_out != out:
-        Patient.objects.filter(pk=patient.pk).update(opted_out=out)
+        Patient.objects.filter(pk=patient.pk).update(opted_out=out, revision=F("revision") + 1)
         text = "Asked for no texts or emails." if out else "Agreed to texts and emails again."
         patient.entries.create(kind=OPT_OUT, text=text, created_by=by)
         audit(by, "opted out of messages" if out else "opted in to messages", patient)

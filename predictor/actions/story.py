@@ -1,19 +1,19 @@
 """A patient's rows as the events that follow-up reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from predictor.clinical.events import Assessed, Contacted, Event, Merged, in_order
 from predictor.clinical.revisions import revision
-from predictor.models import Assessment, Patient
+from predictor.models import Assessment, Entry, Patient
 
 Source = Assessment.Source
 
 
-def of(patient: Patient, assessments: list[Assessment]) -> list[Event]:
+def of(patient: Patient, assessments: list[Assessment], recorded: Iterable[Entry]) -> list[Event]:
     """`assessments` are all their clinical ones, oldest first, with those that have been withdrawn."""
     events = {one: _assessed(patient, one) for one in assessments}
-    entries = list(_entries(patient))
+    entries = list(_entries(patient, recorded))
     standing = [event for one, event in events.items() if not one.in_error_at]
     merges = [entry for entry in entries if isinstance(entry, Merged)]
     withdrawn_at = {one.pk: one.in_error_at for one in assessments}
@@ -39,12 +39,13 @@ def _assessed(patient: Patient, one: Assessment) -> Assessed:
         one.alert,
         diagnosis=one.source == Source.DIAGNOSIS,
         by_patient=one.source in (Source.PHONE, Source.LINK),
+        imported=one.source == Source.IMPORT,
         from_research=one.source == Source.RESEARCH,
     )
 
 
-def _entries(patient: Patient) -> Iterator[Event]:
-    for entry in patient.entries.filter(in_error_at=None).defer("text").order_by("created_at"):
+def _entries(patient: Patient, recorded: Iterable[Entry]) -> Iterator[Event]:
+    for entry in (one for one in recorded if not one.in_error_at):
         at = patient.clinic.local(entry.created_at)
         if entry.contact:
             yield Contacted(at, entry.came_from_id, entry.contact, entry.on)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from math import isclose
 from typing import Any, NamedTuple, Self
 
 from .catalogue import AGE, GLUCOSES, HBA1C, SCREENING, SYMPTOMS
@@ -34,6 +35,17 @@ class Value:
 
     def reaches(self, limit: Limit) -> bool:
         return self.amount >= self.limit(limit)
+
+    def dated(self, at: datetime | None, inherited: bool = False) -> "Value":
+        """Several times as fast as `dataclasses.replace`, which an import would spend seconds in."""
+        flags = self.doubtful, self.finger_prick, self.unreliable
+        return Value(self.typed, self.unit, self.amount, self.standard, *flags, at, inherited)
+
+    def says_the_same(self, other: "Value") -> bool:
+        """In different units, to within rounding."""
+        if not self.unit:
+            return self.typed == other.typed
+        return isclose(self.standard, other.standard, rel_tol=0 if self.unit == other.unit else 0.01)
 
     def display(self, field: Field, translate: Translate = _) -> str:
         if field.choices:

@@ -13,7 +13,7 @@ GRADED = frozenset({Path.SCREENING, Path.KNOWN_DIABETES})
 YES_NO = {"yes": _("Yes"), "no": _("No")}
 INCH, POUND = 2.54, 0.45359237
 
-POUNDS = (Unit("lb", "lb", POUND), Unit("st_lb", _("st and lb"), POUND, parts=("st", "lb", 14)))
+POUNDS = (Unit("lb", "lb", POUND, ucum="[lb_av]"), Unit("st_lb", _("st and lb"), POUND, parts=("st", "lb", 14)))
 
 
 def yes_no(stem: str, label: str, topic: Topic, question: str = "", **more: Any) -> Field:
@@ -26,7 +26,9 @@ def measured(stem: str, label: str, topic: Topic, possible: tuple[float, float],
 
 def mg_dl(loinc: str, molar_loinc: str, per_mg_dl: float, molar: str = "mmol") -> tuple[Unit, Unit]:
     label = {"mmol": "mmol/L", "umol": "µmol/L"}[molar]
-    return Unit("mg_dl", "mg/dL", loinc=loinc), Unit(f"{molar}_l", label, 1 / per_mg_dl, loinc=molar_loinc)
+    return Unit("mg_dl", "mg/dL", loinc=loinc), Unit(
+        f"{molar}_l", label, 1 / per_mg_dl, loinc=molar_loinc, ucum=f"{molar}/L"
+    )
 
 
 def glucose(stem: str, label: str, topic: Topic, loinc: tuple[str, str], **more: Any) -> Field:
@@ -41,7 +43,7 @@ def enzyme(stem: str, loinc: str) -> Field:
 ON_THE_PHONE = (
     yes_no("very_unwell", _("Very unwell now"), Topic.UNWELL,
            _("Do you have any of these right now?"), holds=DAY),
-    Field("age", _("Age"), Topic.YOU, units=(Unit("years", _("years")),), possible=(0, 120),
+    Field("age", _("Age"), Topic.YOU, units=(Unit("years", _("years"), loinc="30525-0", ucum="a"),), possible=(0, 120),
           required=True, factor="age"),
     Field("sex", _("Sex at birth"), Topic.YOU, _("What was your sex at birth?"),
           choices={"female": _("Female"), "male": _("Male")}, required=True),
@@ -59,7 +61,7 @@ ON_THE_PHONE = (
 
     Field("height", _("Height"), Topic.BODY, _("How tall are you?"),
           units=(Unit("cm", "cm", loinc="8302-2"), Unit("m", "m", 100, on_forms=False),
-                 Unit("in", "in", INCH, on_forms=False),
+                 Unit("in", "in", INCH, on_forms=False, ucum="[in_i]"),
                  Unit("ft_in", _("ft and in"), INCH, parts=("ft", "in", 12))),
           possible=(50, 250), required=True, factor="body_size"),
     Field("weight", _("Weight"), Topic.BODY, _("How much do you weigh?"),
@@ -67,7 +69,7 @@ ON_THE_PHONE = (
           possible=(10, 400), required=True, factor="body_size"),
     Field("waist", _("Waist"), Topic.BODY, _("What does your waist measure?"),
           _("Measure just above your hip bones. It is not your trouser size. Leave it empty if you don't know."),
-          units=(Unit("cm", "cm", loinc="8280-0"), Unit("in", "in", INCH)),
+          units=(Unit("cm", "cm", loinc="8280-0"), Unit("in", "in", INCH, ucum="[in_i]")),
           possible=(40, 250), factor="body_size", paths=SCREENED),
     Field("highest_weight", _("Highest weight"), Topic.BODY, _("What is the most you have ever weighed?"),
           _("Do not count pregnancy. Leave it empty if you don't know."),
@@ -118,17 +120,19 @@ FROM_STAFF = (
              Unit("mmol_mol", "mmol/mol", 0.09148, 2.152, "59261-8", lowest=20)),
     glucose("fasting_glucose", _("Fasting glucose"), Topic.TESTS, ("1558-6", "14771-0")),
     glucose("ogtt_2h", _("Two-hour OGTT"), Topic.TESTS, ("1518-0", "14995-5")),
-    measured("ketones", _("Blood ketones"), Topic.TESTS, (0, 20), Unit("mmol_l", "mmol/L"), holds=DAY),
+    measured("ketones", _("Blood ketones"), Topic.TESTS, (0, 20),
+             Unit("mmol_l", "mmol/L", loinc="104816-4"), holds=DAY),
     yes_no("finger_prick", _("Finger-prick"), Topic.TESTS,
            hint=_("Only laboratory results can confirm diabetes. Enter the two kinds separately.")),
     yes_no("hba1c_unreliable", _("HbA1c unreliable"), Topic.TESTS,
            hint=_("Anaemia, a haemoglobin variant, a recent transfusion or dialysis.")),
 
     measured("systolic", _("Systolic pressure"), Topic.VITALS, (50, 300),
-             Unit("mmhg", "mmHg", loinc="8480-6"), factor="blood_pressure"),
+             Unit("mmhg", "mmHg", loinc="8480-6", ucum="mm[Hg]"), factor="blood_pressure"),
     measured("diastolic", _("Diastolic pressure"), Topic.VITALS, (20, 200),
-             Unit("mmhg", "mmHg", loinc="8462-4"), factor="blood_pressure"),
-    measured("pulse", _("Pulse"), Topic.VITALS, (20, 250), Unit("bpm", "bpm", loinc="8867-4"), factor="pulse"),
+             Unit("mmhg", "mmHg", loinc="8462-4", ucum="mm[Hg]"), factor="blood_pressure"),
+    measured("pulse", _("Pulse"), Topic.VITALS, (20, 250),
+             Unit("bpm", "bpm", loinc="8867-4", ucum="/min"), factor="pulse"),
 
     measured("total_cholesterol", _("Total cholesterol"), Topic.LABS, (40, 1500),
              *mg_dl("2093-3", "14647-2", 0.02586), factor="blood_fats"),

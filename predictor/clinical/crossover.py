@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cache
-from math import isclose
 
 from .answers import Answers, Value
 from .catalogue import AGE, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC, TESTS
@@ -84,7 +83,7 @@ def for_the_record(values: Answers, held: Answers, guideline: Guideline) -> Answ
             new[HBA1C] = replace(new[HBA1C], unreliable=True)
         now, was = urgency(new), urgency(old)
         # A value that was copied from the record is not a second test.
-        if now.rank <= was.rank and all(name in old and _same(value, old[name]) for name, value in new.items()):
+        if now.rank <= was.rank and all(name in old and v.says_the_same(old[name]) for name, v in new.items()):
             continue
         milder = was is not Urgency.NONE and any(v.standard < old[n].standard for n, v in new.items() if n in old)
         if now.rank >= (Urgency.TODAY if milder else Urgency.ROUTINE).rank:
@@ -97,8 +96,3 @@ def no_milder(findings: Findings, before: Findings) -> Findings:
     now = urgency_of(findings.rules)
     kept = (rule for rule in before.rules if RULES[rule].urgency.rank > now.rank)
     return replace(findings, rules=worst_first((*findings.rules, *kept)))
-
-
-def _same(one: Value, other: Value) -> bool:
-    """In different units, to within rounding."""
-    return isclose(one.standard, other.standard, rel_tol=0 if one.unit == other.unit else 0.01)

@@ -30,6 +30,7 @@ class Assessed(Event):
     alert: Urgency
     diagnosis: bool = False
     by_patient: bool = False
+    imported: bool = False
     from_research: bool = False  # its values may be for a trial, so they close nothing
 
     def brings(self, name: str) -> bool:

@@ -35,6 +35,7 @@ class Unit:
     # A unit typed in two boxes, such as ("ft", "in", 12). Its amount counts the smaller part.
     parts: tuple[str, str, int] | None = None
     on_forms: bool = True
+    ucum: str = ""  # where its label is not its UCUM code
     singular: str = ""
     lowest: float = 0.0  # where the field's own range would let in a number meant for another unit
 
@@ -80,6 +81,10 @@ class Field:
 
     def column(self, unit: Unit) -> str:
         return self.stem if self.bare and unit == self.units[0] else f"{self.stem}_{unit.suffix}"
+
+    def column_of(self, suffix: str) -> str:
+        """For a value in this unit, or for a choice."""
+        return self.column(self.unit(suffix)) if self.units else self.name
 
     def unit(self, suffix: str) -> Unit:
         return next(unit for unit in self.units if unit.suffix == suffix)

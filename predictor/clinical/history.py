@@ -27,27 +27,23 @@ class History:
         Once a clinician has `diagnosed` someone, no answer says otherwise.
         """
         self.now, self._diagnosed = now, diagnosed
-        self._entries = list(entries)
-        dated = [item for entry in self._entries for item in entry.items()]
+        self.entries = list(entries)
+        dated = [item for entry in self.entries for item in entry.items()]
         dated = [(n, v) for n, v in dated if not (diagnosed and n == "known_diabetes" and v.typed == "no")]
         self._values = sorted(dated, key=lambda item: self._when(item[1]))
         self._tests = [(name, value) for name, value in self._values if name in TESTS]
 
     def held(self) -> Answers:
         """The newest value of each field, where it still holds, with the age brought up to date."""
-        held = Answers(
-            {name: replace(value, inherited=True) for name, value in self._values if self._holds(name, value)}
-        )
+        held = Answers({name: v.dated(v.at, inherited=True) for name, v in self._values if self._holds(name, v)})
         if AGE in held and (years := age_on(self.now.date(), self._when(held[AGE]).date())) > 0:
             held[AGE] = replace(age_value(int(held[AGE].standard) + years), at=self.now, inherited=True)
         return held
 
     def review(self, new: Answers, guideline: Guideline) -> Review:
-        after = History([*self._entries, new], self.now, self._diagnosed)
+        after = History([*self.entries, new], self.now, self._diagnosed)
         answers = after.held()
-        answers.update(
-            {name: value for name, value in new.items() if answers.get(name) == replace(value, inherited=True)}
-        )
+        answers.update({name: v for name, v in new.items() if answers.get(name) == v.dated(v.at, inherited=True)})
         findings = replace(judge(answers, guideline), raised_before=after._ever_raised(answers, guideline))
         alert = urgency_of(set(findings.rules) - self._old_news(answers, guideline))
         if findings.confirmation:
@@ -62,6 +58,8 @@ class History:
         def rules(values: dict[str, Value], leave_out: Collection[str] = ()) -> set[str]:
             return set(judge(Answers({n: v for n, v in values.items() if n not in leave_out}), guideline).rules)
 
+        if not self.entries:
+            return set()
         before = self.held()
         unchanged = {
             name: value

@@ -1,6 +1,6 @@
 """What the model adds to the rules' findings, and the two together as one result."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from .findings import Findings
@@ -14,6 +14,13 @@ COLUMNS = (
     "path", "p_diabetes", "p_prediabetes", "risk_band", "ada_score", "glycaemia",
     "severity", "severity_basis", "urgency", "reason_1", "reason_2", "reason_3",
 )  # fmt: skip
+
+
+def _plain(value: Any) -> Any:
+    """Like `dataclasses.asdict`, without the copying that takes most of its time."""
+    if names := getattr(value, "__dataclass_fields__", None):
+        return {name: _plain(getattr(value, name)) for name in names}
+    return [_plain(each) for each in value] if isinstance(value, tuple) else value
 
 
 def band_of(p_diabetes: float | None) -> Band | None:
@@ -114,7 +121,7 @@ class Outcome:
         return dict(zip(COLUMNS, values, strict=True))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return _plain(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -16,6 +16,7 @@ from .catalogue import FASTING, HBA1C, OGTT, SYMPTOMS, SYSTOLIC
 from .events import Assessed, Contacted, Event, Merged, Revised
 from .follow_up import DAYS_TO_ACT, REASONS, RECALL_FORM, RECALL_REVIEW, RECALL_TEST, TO_TELL, Contact, Step
 from .terms import Confirmation, Path, Urgency
+from .urgency import OLD_RESULT
 
 ORDER = list(REASONS)
 
@@ -138,11 +139,13 @@ class Progress:
 
     def assess(self, event: Assessed) -> None:
         self.diagnosed |= event.diagnosis
+        # A clinic's list is full of normal results that were passed on long ago.
+        nothing_to_tell = event.imported and not self.reasons and not event.rules
         self._weigh_symptom(event)
         self._drop(lambda reason: self._answers(event, reason))
         news = {rule for rule in event.rules if self._is_news(event, rule)}
         news -= {rule for rule in self.reasons if REASONS[rule].urgency is not event.alert}
-        if event.tested_on or event.diagnosis:
+        if (event.tested_on or event.diagnosis) and not nothing_to_tell:
             news.add(TO_TELL)
             if self.symptom_tested or tables.SYMPTOM not in self.reasons:
                 self.result_by = None
@@ -175,6 +178,8 @@ class Progress:
             return tested and self.symptom_tested
         if tested or (self.diagnosed and reason in tables.SETTLED_BY_DIAGNOSIS):
             return True
+        if reason == OLD_RESULT and event.answers.path is Path.SCREENING:
+            return OLD_RESULT not in event.rules  # a later test has come to light, though that is old too
         if event.answers.path is Path.KNOWN_DIABETES and reason in tables.SCREENING_ONLY:
             return True  # a review takes its place
         if reason in (RECALL_FORM, tables.NOT_SCORED):

@@ -58,8 +58,12 @@ def read_value(field: Field, unit: Unit | None, text: str, decimal_mark: str) ->
         return None
     if not field.allows(amount, unit):
         raise _out_of_range(field, unit, text, amount)
-    doubtful = field.clinical_name in GLUCOSES and (amount < 40 if unit.suffix == "mg_dl" else amount > 40)
+    doubtful = field.clinical_name in GLUCOSES and may_be_the_other_unit(amount, unit.suffix)
     return Value(text, unit.suffix, amount, unit.to_standard(amount), doubtful)
+
+
+def may_be_the_other_unit(glucose: float, unit: str) -> bool:
+    return glucose < 40 if unit == "mg_dl" else glucose > 40
 
 
 def as_code(text: str) -> str:

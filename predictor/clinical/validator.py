@@ -93,8 +93,7 @@ def _field_name(questionnaire: Questionnaire, column: str) -> str:
 
 def _about(answers: Answers, field: Field, code: str, **params: object) -> Problem:
     value = answers[field.name]
-    column = field.column(field.unit(value.unit)) if field.units else field.name
-    return Problem(column, code, {"value": value.display(field), **params})
+    return Problem(field.column_of(value.unit), code, {"value": value.display(field), **params})
 
 
 def _read_columns(questionnaire: Questionnaire, typed: Mapping[str, str], decimal_mark: str, checked: Checked) -> None:

@@ -1,48 +1,69 @@
 """A file's own ways of writing numbers and dates, judged from whole columns."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from typing import Literal
 
 from dateutil import parser
+
+from predictor.clinical.catalogue import DATE_OF_BIRTH
 
 from .sheets import UnreadableFile
 
 DateOrder = Literal["dmy", "mdy"]
 
 CLEAR_DECIMAL = re.compile(r"\d*([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3}")
-DAY_AND_MONTH = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+\d{2,4}\b.*")
+ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?")
+DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+[., ]+)?(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+\d{2,4}\b.*")
+IN_DIGITS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: \d\d?:\d\d(?::\d\d)?)?")
+SIX_DIGITS = re.compile(r"\d{6}\b.*")  # day, month and year in any order
+LONGEST_DATE = 40
+
+
+class UnclearDates(UnreadableFile):
+    def __init__(self, example: str) -> None:
+        self.question = f"Is the day or the month first in the date “{example}”?"
+        advice = "Write the dates as YYYY-MM-DD, or give their order (for a command, --dates dmy or --dates mdy)."
+        super().__init__(f"{self.question} {advice}")
 
 
 def decimal_mark(numbers: Iterable[str]) -> str:
     """The one mark that the clear decimals use. Empty where there are none, or both."""
-    marks = {match[1] or match[2] for text in numbers if (match := CLEAR_DECIMAL.fullmatch(text.strip()))}
+    marks = {match[1] or match[2] for text in numbers if (match := CLEAR_DECIMAL.fullmatch(text))}
     return marks.pop() if len(marks) == 1 else ""
 
 
-def iso_dates(dates: Collection[str], order: DateOrder | None, today: date) -> dict[str, str]:
-    """Each birth date as YYYY-MM-DD. One that cannot be read stays, for the validator to refuse."""
-    order = order or _order(dates)
-    return {text: _iso(text.strip(), order, today) for text in dates}
+def iso_dates(
+    columns: Mapping[str, Collection[str]], order: DateOrder | None, today: date
+) -> dict[str, dict[str, str]]:
+    """Each column's dates as YYYY-MM-DD. One that cannot be read stays, for the validator to refuse.
+
+    A column that does not show its own order takes that of the others, if they agree.
+    """
+    pairs = {
+        name: {text: (int(m[1]), int(m[2])) for text in dates if (m := DAY_AND_MONTH.fullmatch(text))}
+        for name, dates in columns.items()
+    }
+    shown = {name: {a > 12 for a, b in some.values() if max(a, b) > 12 >= min(a, b)} for name, some in pairs.items()}
+    read = {}
+    for name, dates in columns.items():
+        orders = {order == "dmy"} if order else shown[name] or set().union(*shown.values())
+        unclear = min((text for text, (a, b) in pairs[name].items() if a != b and max(a, b) <= 12), default=None)
+        if unclear and len(orders) != 1:
+            raise UnclearDates(unclear)
+        years = 120 if name == DATE_OF_BIRTH else 60
+        read[name] = {text: _iso(text, True in orders and text in pairs[name], today, years) for text in dates}
+    return read
 
 
-def _order(dates: Collection[str]) -> DateOrder:
-    pairs = {text: (int(m[1]), int(m[2])) for text in dates if (m := DAY_AND_MONTH.fullmatch(text.strip()))}
-    day_first = any(a > 12 >= b for a, b in pairs.values())
-    month_first = any(b > 12 >= a for a, b in pairs.values())
-    unclear = min((text for text, (a, b) in pairs.items() if a != b and max(a, b) <= 12), default=None)
-    if unclear and day_first == month_first:
-        raise UnreadableFile(
-            f"Is the day or the month first in the birth date “{unclear}”? "
-            "Write the dates as YYYY-MM-DD, or give their order (for a command, --dates dmy or --dates mdy)."
-        )
-    return "dmy" if day_first else "mdy"
-
-
-def _iso(text: str, order: DateOrder, today: date) -> str:
-    day_first = order == "dmy" and bool(DAY_AND_MONTH.fullmatch(text))
+def _iso(text: str, day_first: bool, today: date, most_years_ago: int) -> str:
+    if ISO.fullmatch(text) or SIX_DIGITS.fullmatch(text) or len(text) > LONGEST_DATE:
+        return text
     try:
+        if usual := IN_DIGITS.fullmatch(text):  # dateutil would take seconds over a large file
+            a, b, year = map(int, usual.groups())
+            return (date(year, b, a) if a > 12 or (day_first and b <= 12) else date(year, a, b)).isoformat()
         # dateutil fills in what is missing, so a whole date is one that two defaults agree on.
         first, second = (
             parser.parse(text, default=datetime(year, month, month), dayfirst=day_first, ignoretz=True).date()
@@ -52,8 +73,8 @@ def _iso(text: str, order: DateOrder, today: date) -> str:
             return text
         if str(first.year) in text:
             return first.isoformat()
-        # A two-digit year serves only where a single century gives a possible age.
-        years = [y for y in range(today.year - 120, today.year + 1) if y % 100 == first.year % 100]
+        # A two-digit year serves only where a single century is possible.
+        years = [y for y in range(today.year - most_years_ago, today.year + 1) if y % 100 == first.year % 100]
         return first.replace(year=years[0]).isoformat() if len(years) == 1 else text
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return text

@@ -1,23 +1,20 @@
-"""Reads a file of people: every row goes through the one validator."""
+"""A file of people to score or to learn from: every row goes through the one validator."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
-from itertools import islice
+from datetime import date, datetime
 from pathlib import Path
 
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING, TESTS
 from predictor.clinical.crossover import clinical_values, read_for_the_rules, rules_only
 from predictor.clinical.fields import Questionnaire
-from predictor.clinical.problems import Problem
 from predictor.clinical.validator import Checked, validate
 
-from .conventions import DateOrder, decimal_mark, iso_dates
+from .conventions import DateOrder
 from .headers import ID, Headings
-from .sheets import Row, UnreadableFile, read_rows
-
-MOST_ROWS = 500_000
+from .sheets import Row, UnreadableFile
+from .table import Reading, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +23,7 @@ class Person:
     checked: Checked
     clinical: Answers  # what the rules read
     labels: tuple[str, ...] = ()  # the cells under `PeopleFile.labels`
+    dated: bool = False  # some of its values may no longer hold
 
 
 class PeopleFile:
@@ -39,55 +37,67 @@ class PeopleFile:
         questionnaire: Questionnaire = SCREENING,
         most_rows: int | None = None,
     ) -> None:
-        known, most_rows = Headings(questionnaire), most_rows or MOST_ROWS
-        rows = read_rows(path, known.score, [field.name for field in questionnaire.inputs[:3]])
-        headings = next(rows)
-        self.header = known.read(headings)
-        self.questionnaire, self._today = questionnaire, today
-        self.labels = [label for label in questionnaire.labels if label.column in self.header.positions]
-        self._others = self.header.positions.keys() & {*rules_only(questionnaire), *(one.column for one in self.labels)}
-        filled = (row for row in rows if "".join(row).strip() and row != headings)
-        cells: dict[str, str] = {}  # one copy of each distinct cell keeps a large file small
-        self._rows = [list(map(cells.setdefault, row, row)) for row in islice(filled, most_rows + 1)]
-        if len(self._rows) > most_rows:
-            raise UnreadableFile(f"It has more than {most_rows:,} rows. Split it.")
-        for row in self._rows:
-            row += [""] * (self.header.width - len(row))
-        known.refuse_unread_tests(self.header, self._rows)
+        self.questionnaire, self.now = questionnaire, datetime.combine(today, datetime.now().time()).astimezone()
+        self._table = Table(path, Headings(questionnaire), most_rows)
+        self.ignored = [column.heading for column in self._table.columns if column.unknown]
+        self._refuse_unclear_columns()
+        self._reading = Reading(self._table, self._table.columns, date_order, today)
+        self.labels = [label for label in questionnaire.labels if label.column in self._reading.places]
 
-        numeric = [column for column, (_, unit) in questionnaire.columns.items() if unit]
-        self._mark = decimal_mark(text for column in numeric for text in self._distinct(column))
-        self._dates = iso_dates(self._distinct(DATE_OF_BIRTH), date_order, today)
+    def _refuse_unclear_columns(self) -> None:
+        """Nobody is there to be asked."""
+        columns, questionnaire = self._table.columns, self.questionnaire
+        held = [column.holds for column in columns if column.holds]
+        if twice := next((name for name in held if held.count(name) > 1), None):
+            raise UnreadableFile(f"Two columns hold {twice}. Remove one of them.")
+        present = {questionnaire.columns[name][0].name for name in held if name in questionnaire.columns}
+        present |= {questionnaire.age.name} if questionnaire.age and DATE_OF_BIRTH in held else set()
+        missing = [field.name for field in questionnaire.required if field.name not in present]
+        inputs = [field.name for field in questionnaire.inputs]
+        if len(present.intersection(inputs)) < questionnaire.fewest_answers:
+            missing = [name for name in inputs if name not in present]
+        elif vague := next((column for column in columns if column.options), None):
+            # Not before that, which is how a file for another questionnaire looks.
+            options = " or ".join(vague.options)
+            raise UnreadableFile(f"What does the column “{vague.heading}” hold? Rename it to {options}.")
+        if missing:
+            unknown = f" These columns were not recognised: {', '.join(self.ignored)}." if self.ignored else ""
+            raise UnreadableFile(
+                f"It has no column for {', '.join(missing)}, in the {questionnaire.name} questionnaire.{unknown}"
+            )
+        if test := next((column for column in columns if column.seems_a_test), None):
+            raise UnreadableFile(
+                f"The column “{test.heading}” seems to hold blood results. Rename it to one of {', '.join(TESTS)} or "
+                "ketones_mmol_l, with the right unit, or remove it."
+            )
 
     @property
-    def ignored(self) -> str:
-        return f"Ignored columns: {', '.join(self.header.ignored)}"
+    def notes(self) -> list[str]:
+        return [f"Ignored columns: {', '.join(self.ignored)}"] if self.ignored else []
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._table.rows)
 
     def __iter__(self) -> Iterator[Person]:
-        return (self._person(number, row) for number, row in enumerate(self._rows, 1))
+        return self.people()
 
-    def _distinct(self, column: str) -> set[str]:
-        position = self.header.positions.get(column)
-        return set() if position is None else {row[position] for row in self._rows}
+    def people(self, age_then: bool = False) -> Iterator[Person]:
+        """With `age_then`, a dated row has the age on its date, as a model must learn it."""
+        return (self._person(number, row, age_then) for number, row in enumerate(self._table.rows, 1))
 
-    def _person(self, number: int, row: Row) -> Person:
-        typed = {column: row[position] for column, position in self.header.positions.items()}
-        row_id = typed.pop(ID, "").strip() or str(number)
-        labels = tuple(typed[label.column] for label in self.labels)
-        beside = read_for_the_rules(self.questionnaire, typed, self._today, self._mark) if self._others else None
-        for column in self._others:
-            del typed[column]
-        if DATE_OF_BIRTH in typed:
-            typed[DATE_OF_BIRTH] = self._dates[typed[DATE_OF_BIRTH]]
-        checked = validate(typed, today=self._today, decimal_mark=self._mark, questionnaire=self.questionnaire)
-        if "".join(row[self.header.width :]).strip():
-            sizes = {"cells": len(row), "columns": self.header.width}
-            checked.problems.insert(0, Problem("row", "extra_cells", sizes))
-        clinical = clinical_values(self.questionnaire, checked.answers)
-        if beside:
-            checked.problems += beside.problems
-            clinical = Answers(beside.answers | clinical)
-        return Person(row_id, checked, clinical, labels)
+    def _person(self, number: int, row: Row, age_then: bool) -> Person:
+        typed, problems = self._reading.cells(row)
+        row_id, questionnaire = typed.pop(ID, str(number)), self.questionnaire
+        if not questionnaire.research:
+            checked = (report := self._reading.report(typed)).check(self.now, age_then=age_then)
+            checked.problems[:0] = problems
+            return Person(row_id, checked, checked.answers, dated=bool(report.about))
+        labels = tuple(typed.pop(label.column, "") for label in self.labels)
+        today, mark = self.now.date(), self._reading.mark
+        beside = read_for_the_rules(questionnaire, typed, today, mark)
+        typed = {name: text for name, text in typed.items() if name not in rules_only(questionnaire)}
+        checked = validate(typed, today=today, decimal_mark=mark, questionnaire=questionnaire)
+        checked.problems = [*problems, *checked.problems, *beside.problems]
+        return Person(
+            row_id, checked, Answers(beside.answers | clinical_values(questionnaire, checked.answers)), labels
+        )

@@ -3,10 +3,12 @@
 import csv
 import gzip
 import io
+import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
 
@@ -14,10 +16,12 @@ import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
 MOST_BYTES = 100_000_000
+MOST_UNZIPPED, MOST_CELLS = 1_000_000_000, 150_000_000  # of a workbook
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 50
 FEWEST_HEADINGS = 3
+LAST_CELL, ENCRYPTED = re.compile(r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"'), 1
 
 Row = list[str]
 
@@ -26,8 +30,8 @@ class UnreadableFile(Exception):
     """The whole file cannot be used. The message says why, and what to do."""
 
 
-def read_rows(path: Path, header_score: Callable[[Row], int], examples: list[str]) -> Iterator[Row]:
-    """The header, then each row under it.
+def read_rows(path: Path, header_score: Callable[[Row], float], examples: list[str]) -> Iterator[tuple[int, Row]]:
+    """The header, then each row under it, with its number as a spreadsheet shows it.
 
     The header is the early row with the best `header_score`. Looking for it also settles the
     separator or the sheet, which a title above the header would hide from a sniffer.
@@ -43,10 +47,8 @@ def read_rows(path: Path, header_score: Callable[[Row], int], examples: list[str
             raise UnreadableFile(f"It has no header row with names such as {', '.join(examples)}.")
         if is_workbook and len(tables := [name for name in headers if headers[name][0] >= FEWEST_HEADINGS]) > 1:
             raise UnreadableFile(f"More than one sheet holds people: {', '.join(tables)}. Save each as its own file.")
-        for number, row in enumerate(ways[best]()):
-            if number >= line:
-                yield row
-    except (CalamineError, csv.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        yield from islice(enumerate(ways[best](), 1), line, None)
+    except (CalamineError, csv.Error, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
     except OSError as error:
         raise UnreadableFile(f"{error.strerror}.") from error
@@ -57,7 +59,7 @@ def _check_size(size: int) -> None:
         raise UnreadableFile(f"It is over the limit of {MOST_BYTES // 1_000_000} MB. Split it.")
 
 
-def _best_header(rows: Iterator[Row], header_score: Callable[[Row], int]) -> tuple[int, int]:
+def _best_header(rows: Iterator[Row], header_score: Callable[[Row], float]) -> tuple[float, int]:
     """Its score and its line."""
     scores = [header_score(row) for row in islice(rows, LINES_ABOVE_HEADER)] or [0]
     return max(scores), scores.index(max(scores))
@@ -93,7 +95,24 @@ def _refuse_open_quote(text: str, separator: str, line: int) -> None:
         raise UnreadableFile(f"Line {line} opens a quotation mark that is not closed.") from error
 
 
+def _check_extent(path: Path) -> None:
+    """A small workbook can unzip to a huge one, and one stray cell makes the reader lay out every cell before it."""
+    with zipfile.ZipFile(path) as workbook:
+        if sum(part.file_size for part in workbook.infolist()) > MOST_UNZIPPED:
+            raise UnreadableFile(f"It unzips to over {MOST_UNZIPPED // 1_000_000:,} MB. Split it.")
+        for part in workbook.infolist():
+            if part.filename.startswith("xl/worksheets/") and not part.flag_bits & ENCRYPTED:
+                with workbook.open(part) as sheet:
+                    last = LAST_CELL.search(sheet.read(4000).decode("latin-1"))
+                if last and int(last[2]) * reduce(lambda n, c: n * 26 + ord(c) - 64, last[1], 0) > MOST_CELLS:
+                    raise UnreadableFile(
+                        f"A sheet reaches cell {last[1]}{last[2]}. Delete the stray cells, or split it."
+                    )
+
+
 def _sheets(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
+    if zipfile.is_zipfile(path):
+        _check_extent(path)
     workbook = CalamineWorkbook.from_path(path)
 
     def cells_of(name: str) -> Callable[[], Iterator[Row]]:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
 from django import forms
+from django.http import Http404
 
 from predictor.actions.patients import catch_up
 from predictor.clinical.follow_up import Step
@@ -34,6 +35,17 @@ def _read_moment(text: str) -> datetime:
     if not 2000 < moment.year < 3000:
         raise ValueError
     return moment
+
+
+def chosen_clinic(user: User, clinic_id: UUID | None) -> Clinic:
+    """Someone who works in one need not name it."""
+    found = [clinic for clinic in user.own_clinics if clinic_id in (None, clinic.pk)]
+    if clinic_id and not found:
+        raise Http404
+    if len(found) != 1:
+        options = ", ".join(f"{clinic.pk} ({clinic})" for clinic in found) or "you belong to none"
+        raise forms.ValidationError({"clinic": f"Say which of your clinics this is for: {options}."})
+    return found[0]
 
 
 class ClinicChoice(forms.Form):

@@ -2,21 +2,23 @@
 
 import secrets
 from collections.abc import Mapping
-from datetime import date
+from dataclasses import replace
+from datetime import date, datetime
 from itertools import takewhile
 from typing import Any
 
 from django import forms
 
 from predictor.actions.assessments import dated
-from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import AGE, SCREENING
+from predictor.clinical.answers import Answers, Value
+from predictor.clinical.catalogue import AGE, SCREENING, TESTS
 from predictor.clinical.crossover import MEASURED, clinical_values, from_the_record
 from predictor.clinical.fields import Questionnaire, Topic
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.history import History
 from predictor.clinical.problems import Problem
 from predictor.clinical.reading import is_blank
+from predictor.clinical.reports import moment
 from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import WHOLE_FORM
 from predictor.models import Assessment, Clinic, Patient
@@ -195,7 +197,18 @@ class CorrectionForm(ResultsForm):
             elif value.unit and name in answers and not SCREENING.by_name[name].unit(value.unit).on_forms:
                 untouched = self.as_entered.items() >= asked[name].inputs.items()
                 answers[name] = value if untouched else answers[name]
+        mixed = len({before[name].finger_prick for name in TESTS if name in before}) > 1
+        for name in answers.keys() & before.keys():
+            pricked = answers[name].finger_prick and (before[name].finger_prick or not mixed)
+            answers[name] = replace(answers[name], at=self._date_of(before[name]), finger_prick=pricked)
         return dated(SCREENING, answers, self.cleaned_data["measured_on"], self.history.now)
+
+    def _date_of(self, value: Value) -> datetime | None:
+        """Imported values can have several dates. Only those of the day that the form showed move with it."""
+        day, shown, now = self.cleaned_data["measured_on"], self.initial["measured_on"], self.history.now
+        if day == shown or not value.at or value.at.astimezone(now.tzinfo).date() != shown:
+            return value.at
+        return moment(day, now) if value.at < now else None
 
 
 class ResearchForm(StaffEntry):

@@ -22,7 +22,7 @@ class Labelled:
 
 
 def read(file: PeopleFile, name: str) -> Labelled:
-    source, notes = f"the file {name}", [file.ignored] if file.header.ignored else []
+    source, notes = f"the file {name}", file.notes
     if file.questionnaire.research:
         data, refused = dataset.read(file, name)
         notes += _left_out(refused)
@@ -34,7 +34,7 @@ def read(file: PeopleFile, name: str) -> Labelled:
         cases = int(data.counts[Diagnosis.DIABETES])
         return Labelled(source, len(data), cases, notes, data=replace(data, source=source))
     subjects, refused, counted = [], [], set()
-    for person in file:
+    for person in file.people(age_then=True):
         if person.checked.problems:
             refused.append(person)
             continue

@@ -4,6 +4,7 @@ from .assessments import Assessment, Result
 from .audit import AuditEntry
 from .clinics import Clinic, Membership, User
 from .entries import Entry
+from .imports import Import, ImportPart, RejectedRow
 from .jobs import Job, Status
 from .links import Link, PersonalLink, ResultLink
 from .patients import Duplicate, Patient
@@ -11,6 +12,7 @@ from .trained_models import Comparison, TrainedModel
 from .training import TrainingRun, Upload
 
 __all__ = [
-    "Assessment", "AuditEntry", "Clinic", "Comparison", "Duplicate", "Entry", "Job", "Link", "Membership", "Patient",
-    "PersonalLink", "Result", "ResultLink", "Status", "TrainedModel", "TrainingRun", "Upload", "User",
+    "Assessment", "AuditEntry", "Clinic", "Comparison", "Duplicate", "Entry", "Import", "ImportPart", "Job", "Link",
+    "Membership", "Patient", "PersonalLink", "RejectedRow", "Result", "ResultLink", "Status", "TrainedModel",
+    "TrainingRun", "Upload", "User",
 ]  # fmt: skip

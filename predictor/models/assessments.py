@@ -14,7 +14,8 @@ from predictor.clinical.terms import Urgency
 
 from .base import Record
 from .clinics import User
-from .jobs import Job
+from .imports import Import
+from .jobs import Job, Status
 from .patients import URGENCIES, Patient
 from .trained_models import TrainedModel
 
@@ -26,6 +27,10 @@ class AssessmentQuerySet(models.QuerySet["Assessment"]):
     def standing(self) -> Self:
         """No mistakes, and no research forms."""
         return self.filter(in_error_at=None, questionnaire=SCREENING.name)
+
+    def with_outcomes(self) -> Self:
+        """Oldest first."""
+        return self.select_related("result").defer("result__chart").order_by("created_at", "number")
 
     def ringing(self) -> Self:
         return self.filter(alert_rank__gte=Urgency.TODAY.rank, acknowledged_at=None, in_error_at=None)
@@ -50,6 +55,8 @@ class Assessment(Happening):
         PHONE = "phone", "Patient's form"
         STAFF = "staff", "Added by staff"
         API = "api", "Sent through the API"
+        IMPORT = "import", "Imported from a file"
+        FHIR = "fhir", "Sent by a record system"
         RESEARCH = "research", "From a research form"
         LINK = "link", "Patient's form, by personal link"
         DIAGNOSIS = "diagnosis", "Diabetes diagnosed"
@@ -79,7 +86,10 @@ class Assessment(Happening):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["patient", "number"], name="one_assessment_number")]
-        indexes = [models.Index(fields=["remind_at"], condition=models.Q(remind_at__isnull=False), name="reminders")]
+        indexes = [
+            models.Index(fields=["remind_at"], condition=models.Q(remind_at__isnull=False), name="reminders"),
+            models.Index(fields=["created_at"], name="newest_assessments"),
+        ]
 
     def __str__(self) -> str:
         return str(self.pk)
@@ -137,7 +147,22 @@ class Result(Job):
     numbers = models.JSONField()
     model = models.ForeignKey(TrainedModel, models.PROTECT, null=True)
     chart = models.TextField(default="")  # SVG
+    # An import stores the chance, and leaves the explanation to the scoring worker. This is empty once that is in.
+    awaited_by = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="unexplained", db_index=False)
+
+    class Meta(Job.Meta):
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["awaited_by"], condition=models.Q(awaited_by__isnull=False), name="unexplained"),
+        ]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in (Status.DONE, Status.FAILED)
 
     @cached_property
     def outcome(self) -> Outcome:
         return Outcome.from_json(self.numbers)
+
+    def record(self, outcome: Outcome) -> None:
+        self.outcome, self.numbers = outcome, outcome.to_json()

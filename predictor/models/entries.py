@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 
 from predictor.clinical.follow_up import Contact
@@ -8,6 +10,12 @@ from .patients import Patient
 NOTE, DETAILS, MERGE, OPT_OUT = "note", "details", "merge", "opt_out"
 
 
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def in_brief(self) -> Self:
+        """Oldest first."""
+        return self.defer("text").order_by("created_at")
+
+
 class Entry(Happening):
     """A line of the timeline that is not an assessment. Its kind is a `Contact`, or one of the four above."""
 
@@ -16,6 +24,8 @@ class Entry(Happening):
     on = models.DateField(null=True)  # of a booked test, or of the next call
     text = models.TextField(default="")
     merged = models.ForeignKey(Patient, models.PROTECT, null=True, related_name="+")
+
+    objects = EntryQuerySet.as_manager()
 
     def __str__(self) -> str:
         return str(self.pk)

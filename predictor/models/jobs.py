@@ -8,6 +8,7 @@ from .base import Record
 
 class Status(models.TextChoices):
     QUEUED = "queued"
+    HELD = "held"  # an import waits for someone's word, and an imported result's explanation for a quiet moment
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"

@@ -54,6 +54,8 @@ class Patient(Record):
         "self", models.PROTECT, null=True, blank=True, related_name="aliases", db_index=False
     )
 
+    revision = models.PositiveIntegerField(default=0)  # rises with each change, so an import can work with no lock
+
     # Lists read these and nothing else. `actions.patients.refresh` writes them, and `catch_up` keeps
     # `place`, `is_overdue` and `place_until` in step with the calendar.
     search_text = models.TextField(default="")
@@ -109,6 +111,7 @@ class Patient(Record):
         indexes = [
             models.Index(fields=["place_until", "clinic"], name="catching_up"),
             models.Index(fields=["moved_at"], name="moved"),
+            models.Index(fields=["created_at"], name="newest_patients"),
             models.Index(fields=LIST_INDEX, name="worklist"),
             models.Index(fields=["clinic", "alert_rank"], condition=models.Q(alert_rank__gt=0), name="alerts"),
             models.Index(fields=["date_of_birth", "clinic"], name="same_birth_date"),
@@ -126,6 +129,10 @@ class Patient(Record):
     @property
     def alert(self) -> Urgency | None:
         return URGENCIES[self.alert_rank] if self.alert_rank else None
+
+    @property
+    def listed_urgency(self) -> Urgency:
+        return self.alert or self.urgency
 
     @property
     def reason(self) -> str:

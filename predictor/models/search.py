@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Protocol
 
 from anyascii import anyascii
@@ -34,6 +35,7 @@ def digits(phone: str) -> str:
     return "".join(words(phone))
 
 
+@lru_cache(maxsize=10_000)  # an import compares each name with many
 def name_key(name: str) -> str:
     return " ".join(sorted(words(name))) or name
 
@@ -81,14 +83,24 @@ def _dates(first: str, second: str, third: str) -> set[str]:
 
 def alike(one: Person, other: Person) -> bool:
     """Whether two records may be one person's. A shared phone is never enough, since families share one."""
-    names = name_key(one.name), name_key(other.name)
     first, second = one.date_of_birth, other.date_of_birth
     if first and first == second:
-        fewer, more = sorted((set(name.split()) for name in names), key=len)
-        return fewer <= more or SequenceMatcher(None, *names).ratio() >= ALIKE_FROM
-    same_phone = bool(one.phone) and digits(one.phone)[-LOCAL_DIGITS:] == digits(other.phone)[-LOCAL_DIGITS:]
+        return similar_names(one.name, other.name)
+    if name_key(one.name) != name_key(other.name):
+        return False
     if not (first and second):
-        return names[0] == names[1] and same_phone
+        return same_phone(one.phone, other.phone)
     swapped = (first.year, first.month, first.day) == (second.year, second.day, second.month)
-    one_slip = sum(a != b for a, b in zip(first.timetuple()[:3], second.timetuple()[:3], strict=True)) == 1
-    return names[0] == names[1] and (swapped or (one_slip and same_phone))
+    one_slip = (first.year != second.year) + (first.month != second.month) + (first.day != second.day) == 1
+    return swapped or (one_slip and same_phone(one.phone, other.phone))
+
+
+def similar_names(one: str, other: str) -> bool:
+    names = name_key(one), name_key(other)
+    fewer, more = sorted((set(name.split()) for name in names), key=len)
+    letters = SequenceMatcher(None, *names)
+    return fewer <= more or (letters.quick_ratio() >= ALIKE_FROM and letters.ratio() >= ALIKE_FROM)
+
+
+def same_phone(one: str, other: str) -> bool:
+    return bool(one) and digits(one)[-LOCAL_DIGITS:] == digits(other)[-LOCAL_DIGITS:]

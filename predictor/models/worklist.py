@@ -83,20 +83,20 @@ class Worklist:
         waited = [before for before, after in AFTER_THE_WAIT.items() if after == self.step]
         return Q(step=self.step) | (Q(step__in=waited) & READY)
 
-    def page(self, after: Cursor | None = None) -> Page:
+    def page(self, after: Cursor | None = None, size: int = PAGE) -> Page:
         """Whoever has moved since the reader left the top is left out of later pages, so nobody comes twice."""
         listed = self.patients.order_by("-place", "pk")
         if after:
             beyond = Q(place__lt=after.place) | Q(pk__gt=after.patient)
             listed = listed.filter(beyond, place__lte=after.place).exclude(moved_at__gt=after.since)
-        rows = list(listed.values_list("place", "pk", "is_overdue")[: (PAGE if after or self.q else MOST_COUNTED) + 1])
-        people = Patient.objects.select_related("assignee").in_bulk([pk for _, pk, _ in rows[:PAGE]])
+        rows = list(listed.values_list("place", "pk", "is_overdue")[: (size if after or self.q else MOST_COUNTED) + 1])
+        people = Patient.objects.select_related("assignee").in_bulk([pk for _, pk, _ in rows[:size]])
         clinics = {clinic.pk: clinic for clinic in self.clinics}
         groups: dict[str, list[Patient]] = {}
-        for place, pk, _ in rows[:PAGE]:
+        for place, pk, _ in rows[:size]:
             patient = people[pk]
             patient.clinic = clinics[patient.clinic_id]
             groups.setdefault("Search results" if self.q else heading(place), []).append(patient)
         to_do = [overdue for place, _, overdue in rows if place >= FIRST_READY]
-        last = rows[PAGE - 1][:2] if len(rows) > PAGE else None
+        last = rows[size - 1][:2] if len(rows) > size else None
         return Page(list(groups.items()), last, Counts(len(to_do), sum(to_do)))

@@ -1,39 +1,48 @@
 """Scores what is waiting: the model, the severity grade, LIME and the chart."""
 
 import logging
-from functools import lru_cache
 from itertools import groupby
-from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import QuerySet
 from django.utils import translation
 
 from predictor import chart
 from predictor.actions import jobs, results
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.outcome import Outcome
-from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.ml import explain  # noqa: F401  Loaded now, so that the first patient does not wait for it.
-from predictor.ml.loading import AnyModel, load
-from predictor.models import Result, TrainedModel
+from predictor.models import Result, Status
 
 from . import stored_models
 
 BATCH = 32
+WHILE_QUIET = 16  # a patient who comes meanwhile waits for no more than these
 logger = logging.getLogger(__name__)
 
 
 def prepare() -> None:
     stored_models.store_shipped()
-    _active(SCREENING.name)
+    stored_models.loaded(SCREENING.name)
 
 
 def drain() -> None:
     while (claimed := jobs.claim(Result, BATCH)) is not None:
-        # In reverse order of name, patients' own forms come first.
-        waiting = claimed.select_related("assessment").order_by("-assessment__questionnaire", "created_at")
-        for _, batch in groupby(waiting, lambda result: result.assessment.questionnaire):
-            _score_apart_on_failure(list(batch))
+        _score_all(claimed)
+
+
+def explain_a_few() -> bool:
+    """Of the imported results. False if none waits."""
+    if (claimed := jobs.claim(Result, WHILE_QUIET, Status.HELD)) is not None:
+        _score_all(claimed)
+    return claimed is not None
+
+
+def _score_all(claimed: QuerySet[Result]) -> None:
+    # In reverse order of name, patients' own forms come first.
+    waiting = claimed.select_related("assessment").order_by("-assessment__questionnaire", "created_at")
+    for _, batch in groupby(waiting, lambda result: (result.assessment.questionnaire, result.model_id)):
+        _score_apart_on_failure(list(batch))
 
 
 def reclaim() -> None:
@@ -56,22 +65,19 @@ def _score_apart_on_failure(batch: list[Result]) -> None:
 
 
 def _score(batch: list[Result]) -> None:
-    questionnaire = batch[0].assessment.form
-    stored, model = _active(questionnaire.name)
+    """An imported result has its chance already, and the model that gave it explains it."""
+    questionnaire, earlier = batch[0].assessment.form, batch[0].model_id
+    stored, model = stored_models.loaded(questionnaire.name, earlier)
     cases = [(result.assessment.answers, result.outcome.findings) for result in batch]
+    explained = []
     for result, (answers, findings), prediction in zip(batch, cases, model.predict(cases, explain=True), strict=True):
-        svg = ""
+        svg, outcome = "", Outcome(findings, prediction)
         if prediction.explanation and prediction.p_diabetes is not None:
             with translation.override(result.assessment.language):
                 svg = chart.draw(prediction.explanation, prediction.p_diabetes, answers, questionnaire)
-        results.store(result=result, outcome=Outcome(findings, prediction), chart=svg, model=stored)
-
-
-def _active(questionnaire: str) -> tuple[TrainedModel, AnyModel]:
-    stored = TrainedModel.objects.in_use(questionnaire).only("pk").get()
-    return stored, _load(stored.pk)
-
-
-@lru_cache(maxsize=len(QUESTIONNAIRES))
-def _load(model_id: UUID) -> AnyModel:
-    return load(bytes(TrainedModel.objects.get(pk=model_id).file))
+        if earlier:
+            explained.append((result, outcome, svg))
+        else:
+            results.store(result=result, outcome=outcome, chart=svg, model=stored)
+    if explained:
+        results.add_explanations(explained)

@@ -1,4 +1,4 @@
-"""The training queue: reading uploads, comparing models and retraining.
+"""The training queue: imports, reading uploads, comparing models and retraining.
 
 Model code is imported when a job needs it, so that an idle worker stays small.
 """
@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, cast
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from predictor.actions import jobs, trained_models, training, uploads
+from predictor.actions import imports, jobs, trained_models, training, uploads
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.retraining import Depth, Source
 from predictor.exchange.conventions import DateOrder
@@ -25,9 +25,10 @@ from predictor.exchange.people import PeopleFile
 from predictor.exchange.sheets import UnreadableFile
 from predictor.ml.downloads import DataError
 from predictor.ml.progress import Progress
-from predictor.models import Comparison, TrainingRun, Upload
+from predictor.models import Comparison, Import, TrainingRun, Upload
 from predictor.models.trained_models import WorkerJob
 
+from . import importing
 from .watching import LostClaim, Reporter
 
 if TYPE_CHECKING:
@@ -52,19 +53,27 @@ def drain() -> None:
                 with _keeping_the_lease(job):
                     WORK[type(job)](job)
             except (DataError, trained_models.Refused) as error:
-                training.fail(job=job, error=str(error))
+                _fail(job=job, error=str(error))
             except LostClaim:
-                logger.info("Training run %s was cancelled, or taken over by another worker", job.pk)
+                logger.info("Job %s was cancelled, or taken over by another worker", job.pk)
             except Exception:
-                logger.exception("Training job %s failed", job.pk)
-                training.fail(job=job, error="Something unexpected went wrong. The worker's log has the details.")
+                logger.exception("Job %s failed", job.pk)
+                _fail(job=job, error="Something unexpected went wrong. The worker's log has the details.")
 
 
 def reclaim() -> None:
     for kind in WORK:
         for job in jobs.abandoned(kind):
-            training.fail(job=job, error="The worker stopped in the middle of this, twice.", retry=True)
+            _fail(job=job, error="The worker stopped in the middle of this, twice.", retry=True)
     uploads.remove_forgotten()
+    imports.remove_forgotten()
+
+
+def _fail(*, job: WorkerJob, error: str, retry: bool = False) -> None:
+    if isinstance(job, Import):
+        imports.fail(job=job, error=error, retry=retry)
+    else:
+        training.fail(job=job, error=error, retry=retry)
 
 
 @contextmanager
@@ -155,4 +164,9 @@ def _train(run: TrainingRun) -> None:
     training.finish(run=run, content=content, metadata=read_metadata(content), against=stored, report=report)
 
 
-WORK: dict[type[WorkerJob], Callable[[Any], None]] = {Upload: _read_upload, Comparison: _compare, TrainingRun: _train}
+WORK: dict[type[WorkerJob], Callable[[Any], None]] = {
+    Import: importing.run,
+    Upload: _read_upload,
+    Comparison: _compare,
+    TrainingRun: _train,
+}

@@ -28,12 +28,21 @@ def work(queue: str) -> None:
         with one_at_a_time:
             jobs.drain()
 
+    def explain_imports() -> None:
+        more = True
+        while more:
+            with one_at_a_time:
+                jobs.drain()  # whoever is waiting comes first
+                more = jobs.explain_a_few()
+            time.sleep(0.002)  # the lock is not fair
+
     @app.task(name=queue)
     def nudged() -> None:
         _survive(drain)
 
     _keep_doing(jobs.reclaim, drain, *([broker.delete_consumed] if queue == SCORING else []))
     if queue == SCORING:  # apart, so that neither a slow mail server nor a long list delays anything else
+        _keep_doing(explain_imports)
         _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
         if settings.MAIL_IS_SET_UP:
             _keep_doing(mail.send_what_is_due)

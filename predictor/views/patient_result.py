@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from predictor import chart
-from predictor.actions import links
+from predictor.actions import links, results
 from predictor.clinical import ada, advice, changes
 from predictor.clinical.catalogue import RANDOM, SCREENING, TESTS
 from predictor.clinical.factors import people_in_100
@@ -46,6 +46,7 @@ def result(request: PageRequest, link_id: UUID) -> HttpResponse:
     if not link.is_open_to(request.COOKIES.get(COOKIE, "")):
         asking = ask_date_of_birth(request, link, assessment.patient.clinic)
         return asking or hold_open(redirect(here), link, link.browser_key)
+    results.hurry(assessment.result)
     if request.htmx and assessment.result.is_open:
         return HttpResponse(status=204)
     context = {"link": link, "address": site_address(request) + link.path, "tablet": tablet.start_page(request)}

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils import translation
 
 from predictor import chart
+from predictor.actions import results
 from predictor.actions.audit import audit
 from predictor.clinical import advice
 from predictor.clinical.catalogue import AGE, FROM_STAFF, ON_THE_PHONE, SCREENING, TESTS
@@ -28,6 +29,7 @@ def for_the_patient(request: StaffRequest, assessment_id: UUID) -> HttpResponse:
     if not assessment.stands:
         messages.error(request, "A research result, or one entered in error, is not for the patient.")
         return redirect("assessment", assessment.pk)
+    results.hurry(assessment.result)
     audit(request.user, "opened a patient's printout", assessment)
     with translation.override(switched_to(request) or assessment.patient.language):
         return render(request, "patient/printout.html", what_to_tell(assessment))

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from predictor import chart
+from predictor.actions import results
 from predictor.actions.audit import audit
 from predictor.clinical import advice, changes
 from predictor.clinical.answers import Answers
@@ -53,6 +54,7 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment | None) -> 
     every: list[Assessment] = context["every"]
     studies = [one for one in reversed(every) if one.form.research]
     shown = shown or context["latest"] or next(iter(studies), every[-1])
+    results.hurry(shown.result)
     if request.htmx and shown.result.is_open:
         return HttpResponse(status=204)
     audit(request.user, "viewed a patient", patient)

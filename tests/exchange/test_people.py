@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 import xlsxwriter
 
-from predictor.exchange import people, sheets
+from predictor.exchange import sheets, table
 from predictor.exchange.people import PeopleFile
 from predictor.exchange.sheets import UnreadableFile
 from tests.people import TODAY
@@ -91,7 +91,7 @@ def test_a_row_with_a_stray_separator_is_not_misread(read):
     assert "stray separator" in read(f"age,{BODY}\n50,f,160,70,5")[0][2][0]
 
 
-@pytest.mark.parametrize(("module", "limit"), [(people, "MOST_ROWS"), (sheets, "MOST_BYTES")])
+@pytest.mark.parametrize(("module", "limit"), [(table, "MOST_ROWS"), (sheets, "MOST_BYTES")])
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(UnreadableFile, match="Split it"):

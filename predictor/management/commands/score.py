@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from defusedcsv import csv
 
+from predictor.clinical.answers import Answers
 from predictor.clinical.crossover import judge_measurements
-from predictor.clinical.fields import Questionnaire
-from predictor.clinical.findings import judge, urgency_despite_problems
+from predictor.clinical.findings import Findings, judge
+from predictor.clinical.history import History
 from predictor.clinical.outcome import COLUMNS, Outcome
 from predictor.clinical.questionnaires import trained_on
+from predictor.clinical.reports import urgency_of_refused
 from predictor.clinical.terms import Guideline
-from predictor.exchange.people import Person
+from predictor.exchange.people import PeopleFile, Person
 from predictor.management.options import DataCommand
 
 if TYPE_CHECKING:
@@ -37,8 +39,8 @@ class Command(DataCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         given = self.load_model(options) if options["model"] else None
         people = self.read_people(options["file"], options)
-        if people.header.ignored:
-            self.note(people.ignored)
+        for note in people.notes:
+            self.note(note)
         model, questionnaire = given or self.load_model(options), people.questionnaire
         if questionnaire.research:
             self.note(f"Research only. {trained_on(model.about)} p_diabetes is the chance of {questionnaire.predicts}.")
@@ -47,9 +49,7 @@ class Command(DataCommand):
         doubtful: list[str] = []
         # torch lets go of the interpreter while it runs, so explanations gain from threads.
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
-        rows_of = partial(
-            _rows, questionnaire, model=model, limits=Guideline(options["limits"]), explain=options["explain"]
-        )
+        rows_of = partial(_rows, people, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
         writer.writerow(["id", *COLUMNS, "problem"])
         while chunk := list(islice(remaining, CHUNK)):
             for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
@@ -65,16 +65,23 @@ class Command(DataCommand):
             sys.exit(1)
 
 
+def _case(file: PeopleFile, person: Person, limits: Guideline) -> tuple[Answers, Findings]:
+    if person.dated:
+        review = History([], file.now).review(person.checked.answers, limits)
+        return review.answers, review.findings
+    by_the_rules = judge_measurements if file.questionnaire.research else judge
+    return person.checked.answers, by_the_rules(person.clinical, limits)
+
+
 def _rows(
-    questionnaire: Questionnaire, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool
+    file: PeopleFile, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool
 ) -> list[list[object]]:
-    by_the_rules = judge_measurements if questionnaire.research else judge
-    cases = [(p.checked.answers, by_the_rules(p.clinical, limits)) for p in people if not p.checked.problems]
+    cases = [_case(file, person, limits) for person in people if not person.checked.problems]
     outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
     rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:
-            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_despite_problems(person.clinical, limits)}
+            columns = dict.fromkeys(COLUMNS) | {"urgency": urgency_of_refused(person.clinical, {}, file.now, limits)}
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())

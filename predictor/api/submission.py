@@ -1,28 +1,61 @@
+"""What `POST assessments/` takes."""
+
 from collections.abc import Mapping
-from dataclasses import asdict
-from datetime import UTC
+from datetime import date
 from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, SCREENING
 from predictor.clinical.crossover import clinical_values, read_for_the_rules
-from predictor.clinical.factors import describe
+from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.problems import Problem
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.reading import is_blank
+from predictor.clinical.reports import EARLIEST, MEASURED_ON
+from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import WHOLE_FORM, validate
 from predictor.forms.identity import validate_phone
-from predictor.models import Assessment, Patient, Status, User
+from predictor.forms.lists import chosen_clinic
+from predictor.models import Patient
+
+from .fields import Choice, ChoiceOrNull, Strict, Uuid, printable
 
 MOST_ANSWERS = 200
+NEW_PATIENT = {
+    "type": "object",
+    "required": ["name"],
+    "additionalProperties": False,
+    "properties": {
+        "name": {"type": "string", "minLength": 1, "maxLength": 120},
+        "date_of_birth": {"type": "string", "format": "date", "nullable": True},
+        "phone": {"type": "string", "maxLength": 30, "nullable": True},
+        "record_number": {"type": "string", "maxLength": 40, "nullable": True},
+    },
+}
+ANSWERS = {
+    "type": "object",
+    "description": "These are the screening fields. Null is a blank, and true and false are yes and no.",
+    "maxProperties": MOST_ANSWERS,
+    "properties": {
+        column: {"description": f"{field.label}: {f'in {unit.label}' if unit else ', '.join(field.choices)}."}
+        for column, (field, unit) in SCREENING.columns.items()
+    },
+}
 
 
-class NewPatient(serializers.Serializer):
+class Refusal(serializers.Serializer):
+    """Nothing was stored. Errors are by field, as `{"answers": {"height_cm": ["…"]}}`."""
+
+    urgency = ChoiceOrNull(Urgency, required=False, help_text="`soon` or worse, where the valid answers call for that.")
+
+
+class NewPatient(Strict):
     name = serializers.CharField(max_length=120)
     date_of_birth = serializers.DateField(required=False, allow_null=True)
     phone = serializers.CharField(
@@ -31,6 +64,7 @@ class NewPatient(serializers.Serializer):
     record_number = serializers.CharField(max_length=40, default="", allow_blank=True, allow_null=True)
 
 
+@extend_schema_field({"oneOf": [{"type": "string", "format": "uuid"}, NEW_PATIENT]})
 class PatientField(serializers.Field):
     """A known patient's ID, or a new patient's details."""
 
@@ -42,13 +76,14 @@ class PatientField(serializers.Field):
         return serializers.UUIDField().run_validation(data)
 
 
+@extend_schema_field(ANSWERS)
 class AnswersField(serializers.Field):
     """JSON values as the text that the validator reads."""
 
     def to_internal_value(self, data: Any) -> dict[str, str]:
         if not isinstance(data, Mapping) or len(data) > MOST_ANSWERS:
             raise serializers.ValidationError(f"Give an object of up to {MOST_ANSWERS} fields and their values.")
-        return {_printable(column): _printable(self._text(value)) for column, value in data.items()}
+        return {printable(column): printable(self._text(value)) for column, value in data.items()}
 
     @staticmethod
     def _text(value: object) -> str:
@@ -57,21 +92,19 @@ class AnswersField(serializers.Field):
         return "" if value is None else str(value)
 
 
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
-
-
-class Submission(serializers.Serializer):
-    """After `is_valid`, `known` has whatever answers were valid, whether or not the whole was."""
-
-    patient = PatientField()
+class Submission(Strict):
+    patient = PatientField(help_text="A known patient's ID, or a new patient's details.")
     answers = AnswersField()
-    clinic = serializers.UUIDField(required=False, allow_null=True)
-    questionnaire = serializers.ChoiceField(list(QUESTIONNAIRES), default=SCREENING.name)
+    clinic = Uuid(required=False, allow_null=True, help_text="Needed for a new patient when you belong to several.")
+    questionnaire = Choice(QUESTIONNAIRES, default=SCREENING.name)
+    measured_on = serializers.DateField(required=False, allow_null=True, help_text="Of the measurements, if not today.")
 
-    def __init__(self, data: Any, user: User) -> None:
-        super().__init__(data=data)
-        self.user, self.known = user, Answers()
+    known = Answers()  # whatever answers were valid, whether or not the whole was
+
+    @property
+    def urgency(self) -> Urgency | None:
+        """Of one that was refused."""
+        return urgency_despite_problems(self.known)
 
     def validate_answers(self, typed: dict[str, str]) -> dict[str, str]:
         # Judged here too, so that a mistake elsewhere in the request cannot hide an emergency.
@@ -107,65 +140,19 @@ class Submission(serializers.Serializer):
             raise serializers.ValidationError({"answers": errors})
         if patient._state.adding and not is_blank(born):
             patient.date_of_birth = serializers.DateField().to_internal_value(born)
-        return {"patient": patient, "answers": checked.answers, "questionnaire": questionnaire}
+        day: date | None = attrs.get(MEASURED_ON)
+        if day and not (patient.date_of_birth or EARLIEST) <= day <= patient.clinic.today():
+            raise serializers.ValidationError({MEASURED_ON: ["It is in the future, or before this person was born."]})
+        return {"patient": patient, "answers": checked.answers, "questionnaire": questionnaire, MEASURED_ON: day}
 
     def _patient(self, given: UUID | dict[str, Any], clinic_id: UUID | None) -> Patient:
-        clinics = self.user.clinics.filter(pk=clinic_id) if clinic_id else self.user.clinics.all()
+        user = self.context["user"]
         if isinstance(given, UUID):
-            return get_object_or_404(Patient.objects.visible_to(self.user), pk=given, clinic__in=clinics).current
-        if not clinic_id and len(clinics) != 1:
-            options = ", ".join(f"{clinic.pk} ({clinic})" for clinic in clinics) or "you belong to none"
-            raise serializers.ValidationError({"clinic": [f"Say which of your clinics this is for: {options}."]})
-        patient = Patient(clinic=get_object_or_404(clinics), **{name: v for name, v in given.items() if v})
+            visible = Patient.objects.visible_to(user, [chosen_clinic(user, clinic_id)] if clinic_id else None)
+            return get_object_or_404(visible, pk=given).current
+        patient = Patient(clinic=chosen_clinic(user, clinic_id), **{name: v for name, v in given.items() if v})
         same_number = patient.clinic.patients.filter(record_number=patient.record_number)
         if patient.record_number and (other := same_number.first()):
             message = f"Patient {other.current.pk} has this number. Send that ID to add to their record."
             raise serializers.ValidationError({"patient": {"record_number": [message]}})
         return patient
-
-
-def represent(assessment: Assessment) -> dict[str, Any]:
-    result = assessment.result
-    outcome = result.outcome
-    shown: dict[str, Any] = {
-        "id": assessment.pk,
-        "patient": assessment.patient_id,
-        "clinic": assessment.patient.clinic_id,
-        "questionnaire": assessment.questionnaire,
-        "research": assessment.form.research,
-        "copied_to": assessment.copied_to_id,
-        "created_at": assessment.created_at.astimezone(UTC),
-        "entered_in_error": assessment.in_error_at is not None,
-        "status": Status.QUEUED if result.is_open else result.status,
-        "urgency": outcome.stated_urgency,
-        "model": result.model_id,
-        "result": None,
-    }
-    if result.status == Status.DONE:
-        explanation = outcome.prediction.explanation
-        explained = explanation and {
-            "baseline": explanation.baseline,
-            "fit": explanation.fit,
-            "factors": [
-                {
-                    "factor": e.factor,
-                    "label": describe(e.factor, assessment.answers, questionnaire=assessment.form),
-                    "weight": e.weight,
-                    "share": e.share,
-                }
-                for e in explanation.effects
-            ],
-        }
-        grade = outcome.prediction.grade
-        shown["result"] = {
-            "id": assessment.pk,
-            **outcome.columns(),
-            "problem": None,
-            "explanation": explained,
-            "severity_from": list(grade.fields) if grade else [],
-            "comparisons": [asdict(comparison) for comparison in outcome.prediction.comparisons],
-            "gates": outcome.prediction.gates,
-        }
-        if assessment.form.research and result.model:
-            shown["result"] |= {"chance_of": assessment.form.predicts, "trained_on": result.model.trained_on}
-    return shown

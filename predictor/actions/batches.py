@@ -1,0 +1,179 @@
+"""Adds to many records at once. All is worked out in memory with no lock, and then written in one short transaction."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+from uuid import UUID, uuid5
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from diabetesapp.celery import SCORING, nudge
+from predictor.clinical.answers import Answers
+from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.findings import Findings
+from predictor.clinical.follow_up import Contact
+from predictor.clinical.history import History
+from predictor.clinical.outcome import Outcome, Prediction
+from predictor.models import Assessment, Clinic, Entry, Import, Patient, Status, TrainedModel
+from predictor.models.bulk import Rows
+from predictor.models.entries import DETAILS, OPT_OUT
+
+from . import assessments, audit, duplicates, patients
+from .corrections import LABELS
+
+
+class Overtaken(Exception):
+    """One of the records changed after it was read. Nothing was written, and the batch can be made again."""
+
+
+@dataclass
+class Casenotes:
+    """One patient's record in memory, oldest first."""
+
+    patient: Patient
+    assessments: list[Assessment] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    renamed: bool = False  # what they are found by is new
+
+    def history(self, now: datetime) -> History:
+        standing = (one.brought for one in self.assessments if one.stands)
+        return History(standing, now, self.patient.diagnosed_on is not None)
+
+
+class Batch:
+    def __init__(self, clinic: Clinic, request: assessments.Request) -> None:
+        self.clinic, self.request = clinic, request
+        self.assessments: list[Assessment] = []
+        self.sent_before: dict[str, Assessment] = {}  # by request key
+        self._entries: list[Entry] = []
+        self._by_id: dict[UUID, Casenotes] = {}
+        self._by_number: dict[str, Casenotes] = {}
+        self._changed: dict[UUID, Casenotes] = {}
+
+    def load(self, ids: Collection[UUID], numbers: Collection[str], keys: Collection[str]) -> None:
+        """The records that may be wanted. A merged record's ID and number lead to the one that it joined."""
+        here = Patient.objects.filter(clinic=self.clinic)
+        spellings = {spelled for number in numbers for spelled in (number, number.upper(), number.lower())}
+        found = [
+            *(here.filter(pk__in=[*ids, *map(self.id_here, ids)]) if ids else ()),
+            *(here.filter(~Q(record_number=""), record_number__in=spellings) if numbers else ()),
+        ]
+        joined = here.filter(pk__in={one.merged_into_id for one in found} - {None})
+        records = {one.pk: Casenotes(one) for one in (*found, *joined) if not one.merged_into_id}
+        for one in found:
+            self._register(one, records[one.merged_into_id or one.pk])
+        for assessment in Assessment.objects.filter(patient__in=list(records)).with_outcomes():
+            records[assessment.patient_id].assessments.append(assessment)
+        for entry in Entry.objects.filter(patient__in=list(records)).in_brief():
+            records[entry.patient_id].entries.append(entry)
+        earlier = Assessment.objects.filter(request_key__in=keys).only("request_key", "request_digest", "created_at")
+        self.sent_before = {one.request_key: one for one in earlier}
+
+    def _register(self, patient: Patient, record: Casenotes) -> None:
+        patient.clinic = record.patient.clinic = self.clinic
+        self._by_id[patient.pk] = record
+        if number := patient.record_number:
+            self._by_number[number] = record
+            self._by_number.setdefault(number.upper(), record)
+
+    def id_here(self, elsewhere: UUID) -> UUID:
+        """The ID of a patient who came in another clinic's export, so that its next export finds them."""
+        return uuid5(self.clinic.pk, str(elsewhere))
+
+    def with_id(self, patient_id: UUID) -> Casenotes | None:
+        return self._by_id.get(patient_id) or self._by_id.get(self.id_here(patient_id))
+
+    def with_number(self, number: str) -> Casenotes | None:
+        return self._by_number.get(number) or self._by_number.get(number.upper())
+
+    def add(self, record: Casenotes, history: History, answers: Answers, key: str) -> Assessment:
+        patient, now = record.patient, history.now
+        entered = assessments.dated(SCREENING, answers, None, now)
+        review = history.review(entered, self.clinic.limits)
+        more = {"number": len(record.assessments) + 1, "request_key": key, "language": patient.language}
+        assessment = assessments.draft(patient, SCREENING, entered, review, self.request, now, **more)
+        if not record.assessments:
+            patient.created_at, record.renamed = now, True
+            self._register(patient, record)
+        record.assessments.append(assessment)
+        self.assessments.append(assessment)
+        self.sent_before[key], self._changed[patient.pk] = assessment, record
+        return assessment
+
+    def fill_in(self, record: Casenotes, details: Mapping[str, Any]) -> None:
+        for name, value in details.items():
+            setattr(record.patient, name, value)
+        record.renamed = True
+        self._register(record.patient, record)
+        self._note(record, DETAILS, " ".join(f"{LABELS[name]} was empty." for name in details))
+
+    def opt_out(self, record: Casenotes) -> None:
+        record.patient.opted_out = True
+        self._note(record, OPT_OUT, "An imported file says that they want no texts or emails.")
+
+    def end(self, record: Casenotes, outcome: Contact) -> None:
+        self._note(record, outcome, "From an imported file.")
+
+    def _note(self, record: Casenotes, kind: str, text: str) -> None:
+        entry = Entry(patient=record.patient, kind=kind, text=text, created_by=self.request.by)
+        record.entries.append(entry)
+        self._entries.append(entry)
+        self._changed[record.patient.pk] = record
+
+    def score(
+        self,
+        predict: Callable[[Sequence[tuple[Answers, Findings]]], list[Prediction]],
+        model: TrainedModel,
+        job: Import,
+    ) -> None:
+        """Without this, the scoring worker does it."""
+        cases = [(one.answers, one.result.outcome.findings) for one in self.assessments]
+        for one, (_, findings), prediction in zip(
+            self.assessments, cases, predict(cases) if cases else [], strict=True
+        ):
+            result = one.result
+            result.record(Outcome(findings, prediction))
+            result.model = model
+            if prediction.p_diabetes is None:
+                result.status, result.finished_at = Status.DONE, timezone.now()
+            else:
+                result.status, result.awaited_by = Status.HELD, job
+
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        """What the caller writes inside it is in the same transaction."""
+        as_read = {pk: one.patient.revision for pk, one in self._changed.items() if not one.patient._state.adding}
+        tables = self._tables()
+        try:
+            with transaction.atomic():
+                locked = Patient.objects.filter(pk__in=list(as_read)).order_by("pk").select_for_update()
+                if dict(locked.values_list("pk", "revision")) != as_read:
+                    raise Overtaken
+                for rows in tables:
+                    rows.write()
+                yield
+                transaction.on_commit(partial(nudge, SCORING))
+        except IntegrityError as error:  # a record number, or the same row, came in by another way
+            raise Overtaken from error
+
+    def _tables(self) -> list[Rows]:
+        records, by = self._changed.values(), self.request.by
+        for record in records:
+            patients.work_out(record.patient, record.assessments, record.entries)
+            if record.renamed:
+                patients.index(record.patient, record.entries)
+        trail = [audit.entry(by, "imported an assessment", Assessment, one.pk) for one in self.assessments]
+        trail += [audit.entry(by, "imported a patient's details", Entry, one.pk) for one in self._entries]
+        return [
+            Rows([record.patient for record in records], on_conflict="replace"),
+            Rows(self.assessments),
+            Rows([one.result for one in self.assessments]),
+            Rows(self._entries),
+            Rows(duplicates.among_arrivals(self.clinic, [r.patient for r in records if r.renamed]), on_conflict="skip"),
+            Rows(trail),
+        ]

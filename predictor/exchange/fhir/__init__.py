@@ -1,0 +1,1 @@
+"""FHIR R4 bundles, in and out. docs/fhir.md lists the codes."""

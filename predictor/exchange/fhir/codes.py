@@ -1,0 +1,47 @@
+"""The codes that the catalogue does not hold."""
+
+from predictor.clinical.catalogue import FASTING, HBA1C, OGTT, RANDOM, SCREENING
+
+LOINC, SNOMED, UCUM = "http://loinc.org", "http://snomed.info/sct", "http://unitsofmeasure.org"
+HL7 = "http://terminology.hl7.org/CodeSystem"
+CATEGORY, IDENTIFIER_TYPE, RISK = f"{HL7}/observation-category", f"{HL7}/v2-0203", f"{HL7}/risk-probability"
+BIRTH_SEX = "http://hl7.org/fhir/us/core/StructureDefinition/us-core-birthsex"
+# Ours: a field's name, one of its choices, a mark on a test, and a patient's ID.
+FIELD, CHOICE, MARK, PATIENT = (f"urn:diabetesapp:{name}" for name in ("field", "choice", "mark", "patient"))
+
+PRESSURE_PANEL, DIABETES, PREDIABETES = "85354-9", "73211009", "714628002"
+VITAL_SIGNS = {"height_cm", "weight_kg", "waist_cm", "systolic_mmhg", "diastolic_mmhg", "pulse_bpm"}
+QUESTIONS = {"sex": "76689-9", "smoking": "72166-2", "pregnant": "82810-3"}
+# SNOMED CT, and LOINC's answers for sex. The first of each is written.
+ANSWERS: dict[str, dict[str, tuple[str, ...]]] = {
+    "sex": {"female": ("248152002", "LA3-6"), "male": ("248153007", "LA2-8")},
+    "smoking": {
+        "never": ("266919005",),
+        "former": ("8517006",),
+        "current": ("77176002", "449868002", "428041000124106", "428071000124103", "428061000124105"),
+    },
+    "pregnant": {"yes": ("77386006",), "no": ("60001007",)},
+}
+# In capillary blood. The first two are by glucometer, as mass and as moles.
+FINGER_PRICKS: dict[str, tuple[str, ...]] = {
+    RANDOM: ("41653-7", "14743-9", "32016-8", "2340-8"),
+    FASTING: ("41604-0", "14770-2", "1556-0"),
+}
+ALSO_READ = {
+    "height_cm": ("3137-7", "8306-3", "8308-9"),
+    "weight_kg": ("3141-9",),
+    "waist_cm": ("56086-2",),
+    HBA1C: ("17856-6", "4549-2", "17855-8"),
+    RANDOM: ("2339-0", "15074-8"),
+    OGTT: ("20436-2",),
+    "ketones_mmol_l": ("6873-4",),
+    "alt_u_l": ("1743-4",),
+    "ast_u_l": ("30239-8",),
+    "creatinine_mg_dl": ("38483-4",),
+}
+FIELD_OF = (
+    {unit.loinc: field.name for field in SCREENING.fields for unit in field.units if unit.loinc}
+    | {code: name for name, code in QUESTIONS.items()}
+    | {code: name for table in (FINGER_PRICKS, ALSO_READ) for name, codes in table.items() for code in codes}
+)
+OTHER_UNITS = {"[iu]/l": "u/l", "iu/l": "u/l", "{beats}/min": "/min", "beats/min": "/min", "lbs": "lb"}

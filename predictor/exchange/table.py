@@ -1,0 +1,116 @@
+"""A file's rows, and what each of its columns seems to hold. Every spreadsheet that comes in is read here."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+from predictor.clinical.catalogue import DATE_OF_BIRTH, DIASTOLIC, SCREENING, SYSTOLIC
+from predictor.clinical.problems import Problem
+from predictor.clinical.reading import PLAIN, is_blank
+from predictor.clinical.reports import ABOUT_VALUES, DATE_COLUMN, DATES, Report
+
+from .conventions import DateOrder, decimal_mark, iso_dates
+from .headers import PRESSURE, PRESSURE_DATE, SOUNDS_LIKE_A_TEST, Headings, key_of
+from .sheets import Row, UnreadableFile, read_rows
+
+MOST_ROWS, MOST_COLUMNS = 500_000, 1000
+DEFUSED = re.compile(r"'[@+\-=|%]")  # as a CSV of ours writes text that a spreadsheet would run
+TWO_PRESSURES = re.compile(r"([\d.,]+) ?/ ?([\d.,]+)(?: ?mm ?hg)?", re.IGNORECASE)
+HOLD_DATES = DATES | {DATE_OF_BIRTH, PRESSURE_DATE}
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str  # no two are the same
+    holds: str = ""
+    unknown: bool = False  # and so worth naming as ignored
+    options: Sequence[str] = ()  # where its heading leaves the unit or the test open
+    seems_a_test: bool = False
+
+
+class _Cells(dict[str, str]):
+    """One copy of each distinct cell keeps a large file small."""
+
+    def __missing__(self, cell: str) -> str:
+        text = cell.replace("\0", "").strip()
+        self[cell] = text[1:].replace("\\|", "|") if DEFUSED.match(text) else text
+        return self[cell]
+
+
+class Table:
+    def __init__(self, path: Path, known: Headings, most_rows: int | None = None) -> None:
+        self.known, most_rows, tidy = known, most_rows or MOST_ROWS, _Cells().__getitem__
+        rows = read_rows(path, known.score, [field.name for field in known.questionnaire.inputs[:3]])
+        _, header = next(rows)
+        self.rows: list[Row] = []
+        self.lines: list[int] = []  # each row's number in a spreadsheet
+        for line, row in islice((one for one in rows if "".join(one[1]).strip() and one[1] != header), most_rows + 1):
+            self.rows.append(list(map(tidy, row)))
+            self.lines.append(line)
+        if len(self.rows) > most_rows:
+            raise UnreadableFile(f"It has more than {most_rows:,} rows. Split it.")
+        if len(header) > MOST_COLUMNS:
+            raise UnreadableFile(f"It has more than {MOST_COLUMNS:,} columns. Remove some.")
+        for row in self.rows:
+            row += [""] * (len(header) - len(row))
+        headings = [tidy(cell)[:80] for cell in header]
+        times = Counter(headings)
+        self.columns = [
+            self._guess(place, text, text if text and times[text] == 1 else f"{text} (column {place + 1})".strip())
+            for place, text in enumerate(headings)
+        ]
+
+    def _guess(self, place: int, text: str, heading: str) -> Column:
+        holds, cells = self.known.columns.get(key := key_of(text), ""), (row[place] for row in self.rows)
+        if holds == PRESSURE and not any(map(TWO_PRESSURES.match, cells)):  # it may be a yes or a no
+            return Column(heading, unknown=True)
+        if holds or not text or self.known.drops(key):
+            return Column(heading, holds)
+        if key in self.known.vague:
+            return Column(heading, options=self.known.vague[key])
+        # Ignoring a column of blood results could call someone well who is not.
+        a_test = bool(SOUNDS_LIKE_A_TEST.search(key)) and any(map(PLAIN.fullmatch, cells))
+        return Column(heading, unknown=True, seems_a_test=a_test)
+
+    def distinct(self, place: int) -> set[str]:
+        return {row[place] for row in self.rows}
+
+
+class Reading:
+    """A table's rows as typed answers, once it is settled what each column holds."""
+
+    def __init__(self, table: Table, columns: Sequence[Column], order: DateOrder | None, today: date) -> None:
+        self.places = {column.holds: place for place, column in enumerate(columns) if column.holds}
+        self.width, fields = len(columns), SCREENING.columns | table.known.questionnaire.columns
+        self.numeric = [place for name, place in self.places.items() if name in fields and fields[name][1]]
+        self.mark = decimal_mark(text for place in self.numeric for text in table.distinct(place))
+        dated = {name: table.distinct(place) for name, place in self.places.items() if name in HOLD_DATES}
+        self.dates = iso_dates(dated, order, today)
+        self._about = self.places.keys() & ABOUT_VALUES
+
+    def cells(self, row: Row) -> tuple[dict[str, str], list[Problem]]:
+        """The filled ones, by what they hold."""
+        typed = {name: text for name, place in self.places.items() if (text := row[place])}
+        for name, dates in self.dates.items():
+            if name in typed:
+                typed[name] = dates[typed[name]]
+        problems = []
+        if len(row) > self.width and any(row[self.width :]):
+            problems.append(Problem("row", "extra_cells", {"cells": len(row), "columns": self.width}))
+        if PRESSURE in typed and not is_blank(text := typed.pop(PRESSURE)):
+            if both := TWO_PRESSURES.fullmatch(text):
+                typed = {SYSTOLIC: both[1], DIASTOLIC: both[2]} | typed
+            else:
+                problems.append(Problem(PRESSURE, "not_a_pressure", {"value": text[:40]}))
+        return typed, problems
+
+    def report(self, typed: dict[str, str], usual: dict[str, str] | None = None) -> Report:
+        """`typed` holds no more than answers, dates and marks. `usual` stands in for what it lacks of the last two."""
+        about = {name: text for name in self._about if not is_blank(text := typed.pop(name, ""))}
+        if PRESSURE_DATE in typed and not is_blank(day := typed.pop(PRESSURE_DATE)):
+            about = {DATE_COLUMN[SYSTOLIC]: day, DATE_COLUMN[DIASTOLIC]: day} | about
+        return Report(typed, (usual or {}) | about, self.mark)

@@ -1,0 +1,219 @@
+"""Checks what a file's row or a record system says of someone, finds their record, and adds what is new to a batch."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.conf.locale import LANG_INFO
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from diabetesapp import languages
+from predictor.actions.batches import Batch, Casenotes
+from predictor.clinical import news
+from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
+from predictor.clinical.follow_up import ENDINGS
+from predictor.clinical.problems import Problem, Unreadable
+from predictor.clinical.reading import as_code, is_blank, read_value
+from predictor.clinical.reports import as_date, urgency_of_refused
+from predictor.clinical.terms import Urgency
+from predictor.exchange.headers import ID
+from predictor.exchange.patient_list import OUR_ID, Arrival
+from predictor.models import Assessment, Patient, search
+from predictor.models.entries import OPT_OUT
+
+from .identity import validate_phone
+
+NEW, UPDATED, UNCHANGED, REJECTED = "new_patients", "updated", "unchanged", "rejected"
+NAME_PARTS = ("first_name", "last_name")
+VALIDATORS: dict[str, Callable[[str], object]] = {"phone": validate_phone, "email": validate_email}
+ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
+LONGEST = {name: Patient._meta.get_field(name).max_length for name in ("name", "record_number", "phone", "email")}  # type: ignore[union-attr]
+
+
+@dataclass(slots=True)
+class Verdict:
+    kind: str
+    problems: list[Problem] = field(default_factory=list)
+    urgency: Urgency | None = None  # of one that is rejected
+    assessment: Assessment | None = None  # the one that it made, or that already holds it
+    other_details: bool = False
+
+
+def take(arrivals: Sequence[Arrival], batch: Batch) -> list[Verdict]:
+    rows = [_Row(arrival, batch) for arrival in arrivals]
+    batch.load({r.id for r in rows if r.id}, {r.number for r in rows if r.number}, [r.key for r in rows])
+    return [row.take() for row in rows]
+
+
+def unnamed(number: str, patient_id: UUID) -> str:
+    """What lists call someone who came with no name."""
+    return f"Record {number}" if number else f"Patient {patient_id.hex[:8]}"
+
+
+class _Row:
+    def __init__(self, arrival: Arrival, batch: Batch) -> None:
+        self.report, self.batch, self.problems = arrival.report, batch, list(arrival.problems)
+        given = {name: text for name, text in arrival.details.items() if "name" in name or not is_blank(text)}
+        self.id = self._id(given.get(ID, ""))
+        self.details = self._details(given)
+        self.number = self.details.get("record_number", "")
+        self.ended = self._choice(given, "ended", {ending.value: ending for ending in ENDINGS})
+        self.language = self._choice(given, "language", _languages())
+        self.opted_out = self._opted_out(given.get("opted_out", ""))
+        if not (self.id or self.number or "name" in self.details or self.problems):
+            self._refuse("name", "A row needs a name or a record number.")
+        self.key = self._key()
+
+    def _refuse(self, column: str, message: str) -> None:
+        self.problems.append(Problem(column, "other", {"message": message}))
+
+    def _id(self, text: str) -> UUID | None:
+        if text and not OUR_ID.fullmatch(text):
+            self._refuse(ID, f"“{text[:40]}” is not an ID from an export. Leave it empty for a new patient.")
+            return None
+        return UUID(text) if text else None
+
+    def _details(self, given: dict[str, str]) -> dict[str, Any]:
+        name = given.get("name", "")
+        first, last = (
+            "" if f" {given.get(part)} " in f" {name.replace(',', ' ')} " else given.get(part, "")
+            for part in NAME_PARTS
+        )
+        texts = given | {"name": " ".join(f"{first} {name} {last}".split())}
+        details: dict[str, Any] = {}
+        for column, longest in LONGEST.items():
+            if not (text := texts.get(column)):
+                continue
+            if len(text) > (longest or 0):
+                self._refuse(column, f"It is longer than {longest} characters.")
+            elif ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
+                self._refuse(column, f"A spreadsheet has rounded it to {text}. Format the column as text.")
+            else:
+                try:
+                    VALIDATORS.get(column, str)(text)
+                    details[column] = text
+                except ValidationError as error:
+                    self._refuse(column, f"“{text}” cannot be used. {error.messages[0]}")
+        if born := as_date(self.report.typed.get(DATE_OF_BIRTH, "")):
+            details[DATE_OF_BIRTH] = born
+        return details
+
+    def _choice(self, given: dict[str, str], column: str, choices: dict[str, Any]) -> Any:
+        chosen = choices.get(as_code(text := given.get(column, "")))
+        if text and not chosen and column == "ended":  # any language that is not offered falls back on English
+            self.problems.append(Problem(column, "not_a_choice", {"value": text[:40], "choices": ", ".join(choices)}))
+        return chosen
+
+    def _opted_out(self, text: str) -> bool:
+        try:
+            return bool((value := read_value(SCREENING.by_name["active"], None, text, "")) and value.typed == "yes")
+        except Unreadable as error:
+            self.problems.append(Problem("opted_out", error.code, error.params))
+            return False
+
+    def _key(self) -> str:
+        """The same however the file was saved, and whoever sends it."""
+        values = {}
+        for column, text in self.report.typed.items():
+            try:
+                value = read_value(*SCREENING.columns[column], text, self.report.decimal_mark)
+                values[column] = value and (value.amount if value.unit else value.typed)
+            except (Unreadable, KeyError):
+                values[column] = text
+        who = (
+            self.number.upper() or self.id or (search.name_key(self.details.get("name", "")), self.details.get("phone"))
+        )
+        said = sorted(item for item in (values | dict(self.report.about)).items() if item[1] is not None)
+        return hashlib.sha256(repr((self.batch.clinic.pk, who, said)).encode()).hexdigest()
+
+    def take(self) -> Verdict:
+        batch, now = self.batch, self.batch.clinic.now()
+        known = self._find()
+        record = known or Casenotes(self._new_patient())
+        history, report = record.history(now), self.report
+        held = history.held()
+        if (born := record.patient.date_of_birth) and is_blank(report.typed.get(DATE_OF_BIRTH, "")):
+            report = replace(report, typed={**report.typed, DATE_OF_BIRTH: born.isoformat()})
+        checked = report.check(now, held)
+        before = batch.sent_before.get(self.key)
+        same_file = before and before.request_digest == batch.request.digest
+        problems = [*self.problems, *self._explained(checked.problems, bool(known))]
+        if known:
+            problems += [*self._someone_else(record.patient), *news.contradictions(checked.answers, held, now)]
+            problems += () if same_file else news.unclear_repeats(checked.answers, history.entries, now)
+        if problems and (self.problems or not same_file):
+            return Verdict(REJECTED, problems, urgency_of_refused(checked.answers, held, now, batch.clinic.limits))
+        if before and not known:
+            return Verdict(UNCHANGED, assessment=before)
+        new = news.news(checked.answers, history.entries, held, now) if known else checked.answers
+        verdict = Verdict(UNCHANGED, assessment=before or next((a for a in record.assessments[::-1] if a.stands), None))
+        if new and not before:
+            verdict = Verdict(UPDATED if known else NEW, assessment=batch.add(record, history, new, self.key))
+        if self._amend(record, verdict) and verdict.kind == UNCHANGED:
+            verdict.kind = UPDATED
+        return verdict
+
+    def _find(self) -> Casenotes | None:
+        by_id = self.batch.with_id(self.id) if self.id else None
+        by_number = self.batch.with_number(self.number) if self.number else None
+        if by_id and self.number and by_number is not by_id and (by_number or by_id.patient.record_number):
+            self._refuse("record_number", f"“{self.number}” is not the number of the patient with this id.")
+        return by_id or by_number
+
+    def _new_patient(self) -> Patient:
+        pk = self.batch.id_here(self.id) if self.id else uuid4()
+        usual = {"name": unnamed(self.number, pk), "language": self.language or settings.LANGUAGE_CODE}
+        return Patient(pk=pk, clinic=self.batch.clinic, **usual | self.details)
+
+    def _explained(self, problems: list[Problem], known: bool) -> list[Problem]:
+        """A file of results for a number that nobody has would otherwise be told that it lacks a height."""
+        lacking = {problem.column for problem in problems if problem.code == "required"}
+        if known or not (self.number or self.id) or not lacking >= {"height_cm", "weight_kg"}:
+            return problems
+        column, needs = "record_number" if self.number else ID, ", ".join(sorted(lacking))
+        message = f"No patient here has “{self.number or self.id}”. A new patient also needs {needs}."
+        return [Problem(column, "other", {"message": message}), *(one for one in problems if one.code != "required")]
+
+    def _someone_else(self, patient: Patient) -> Iterator[Problem]:
+        """With the same birth date, one name in common is enough, since people marry."""
+        name, born = self.details.get("name"), self.details.get(DATE_OF_BIRTH)
+        if born and patient.date_of_birth and born != patient.date_of_birth:
+            yield Problem(DATE_OF_BIRTH, "not_the_record", {"value": born, "recorded": patient.date_of_birth})
+        if name and _has_a_name(patient) and name != unnamed(self.number, self.id or patient.pk):
+            shared = set(search.words(name)) & set(search.words(patient.name))
+            if not (search.similar_names(name, patient.name) or (shared and born and born == patient.date_of_birth)):
+                yield Problem("name", "not_the_record", {"value": name, "recorded": patient.name})
+
+    def _amend(self, record: Casenotes, verdict: Verdict) -> bool:
+        """A file fills gaps in what staff and the patient have said, and never overrules it."""
+        patient, entries = record.patient, len(record.entries)
+        gaps = {name: value for name, value in self.details.items() if not getattr(patient, name)}
+        if not _has_a_name(patient) and (name := self.details.get("name", patient.name)) != patient.name:
+            gaps["name"] = name
+        if gaps:
+            self.batch.fill_in(record, gaps)
+        phone, email = self.details.get("phone"), self.details.get("email", patient.email)
+        other_phone = phone and not search.same_phone(phone, patient.phone)
+        verdict.other_details = other_phone or email.lower() != patient.email.lower()
+        if self.opted_out and not patient.opted_out and all(entry.kind != OPT_OUT for entry in record.entries):
+            self.batch.opt_out(record)
+        if self.ended and not any(entry.contact for entry in record.entries):
+            self.batch.end(record, self.ended)
+        return len(record.entries) > entries
+
+
+def _has_a_name(patient: Patient) -> bool:
+    return patient.name not in (unnamed(patient.record_number, patient.pk), unnamed("", patient.pk))
+
+
+@cache
+def _languages() -> dict[str, str]:
+    """By code, by its own name and by its English one."""
+    english = {code: LANG_INFO.get(code, {}).get("name", code) for code, _ in settings.LANGUAGES}
+    return {as_code(str(word)): code for code, own in languages.names() for word in (code, own, english[code])}

@@ -1,0 +1,44 @@
+"""Writes many rows with the write lock held briefly.
+
+`bulk_create` compiles its values inside the transaction, and on SQLite 20 rows to a statement. That takes several
+times as long as the writing, and a patient's form would wait for it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+
+class Rows:
+    """Made before the transaction, and written inside it."""
+
+    def __init__(self, objects: Sequence[models.Model], on_conflict: str = "") -> None:
+        """`on_conflict` is `replace` for rows whose key may be stored already, or `skip`."""
+        self._connection = connection = connections[DEFAULT_DB_ALIAS]
+        self._values: list[tuple[Any, ...]] = []
+        if not objects:
+            return
+        table, quote = objects[0]._meta, connection.ops.quote_name
+        fields = [field for field in table.concrete_fields if field is not table.auto_field]
+        columns = [quote(str(field.column)) for field in fields]
+        replacing = ", ".join(f"{column} = EXCLUDED.{column}" for column in columns[1:])
+        ending = {"": "", "skip": "ON CONFLICT DO NOTHING", "replace": f"ON CONFLICT (id) DO UPDATE SET {replacing}"}
+        places = ", ".join(["%s"] * len(columns))
+        self._sql = (
+            f"INSERT INTO {quote(table.db_table)} ({', '.join(columns)}) VALUES ({places}) {ending[on_conflict]}"
+        )
+        by_column = []
+        for field in fields:
+            values = [getattr(one, field.attname) for one in objects]
+            if isinstance(field, models.JSONField):
+                by_column.append([field.get_db_prep_save(value, connection) for value in values])
+            else:  # most columns repeat a few values
+                prepared = {value: field.get_db_prep_save(value, connection) for value in set(values)}
+                by_column.append(list(map(prepared.__getitem__, values)))
+        self._values = list(zip(*by_column, strict=True))
+
+    def write(self) -> None:
+        if self._values:
+            with self._connection.cursor() as cursor:
+                cursor.executemany(self._sql, self._values)
