@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 from uuid import UUID
 
+import orjson
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from predictor.clinical.catalogue import AGE
 from predictor.exchange import export, writing
 from predictor.exchange.headers import ABOUT_A_REJECT
 from predictor.exchange.writing import Cell
-from predictor.models import Assessment, Import, Patient, Result, User
+from predictor.models import Assessment, Import, Patient, User
 from predictor.models.bulk import Rows
 from predictor.models.worklist import Worklist
 
@@ -46,31 +48,32 @@ def worklist(*, listed: Worklist, kind: str, identifying: bool, history: bool) -
 
 
 def _rows(listed: Worklist, wanted: list[UUID], identifying: bool, history: bool) -> Iterator[list[Cell]]:
-    people = Patient.objects.only(*SHOWN).in_bulk(wanted)
-    brought: defaultdict[UUID, list[tuple[UUID, Any]]] = defaultdict(list)
+    people = {patient.pk: patient for patient in Patient.objects.only(*SHOWN).filter(pk__in=wanted)}
     standing = Assessment.objects.standing().filter(patient__in=wanted).order_by("patient", "created_at", "number")
-    for patient_id, pk, entered in standing.values_list("patient", "pk", "entered"):
-        brought[patient_id].append((pk, entered))
-    shown = [pk for some in brought.values() for pk, _ in (some if history else some[-1:])]
-    numbers = dict(Result.objects.filter(assessment__in=shown).values_list("assessment", "numbers"))
+    # As text, since most results are not needed, and orjson reads the rest in a third of the time.
+    texts = (Cast(name, TextField()) for name in ("entered", "result__numbers"))
+    brought: defaultdict[UUID, list[tuple[export.Stored, str]]] = defaultdict(list)
+    for patient_id, entered, numbers in standing.values_list("patient", *texts):
+        brought[patient_id].append((orjson.loads(entered), numbers))
     clinics = {clinic.pk: (clinic, clinic.now()) for clinic in listed.clinics}
     for patient in filter(None, map(people.get, wanted)):
-        (patient.clinic, now), entries = clinics[patient.clinic_id], brought[patient.pk]
-        if not history or not entries:
-            values = export.newest((entered for _, entered in entries), patient.diagnosed_on is not None)
-            entries = [(entries[-1][0] if entries else patient.pk, values)]
+        (patient.clinic, now), entries = clinics[patient.clinic_id], brought[patient.pk] or [({}, "null")]
+        if history:
+            entries = [entry for entry in entries if entry[0].keys() - {AGE}] or entries
+        else:
+            entries = [(export.newest((values for values, _ in entries), bool(patient.diagnosed_on)), entries[-1][1])]
         who = [getattr(patient, name) or None for name in export.IDENTIFYING] if identifying else []
         who += [str(patient.pk), patient.language, "yes" if patient.opted_out else "no"]
         follow_up = [patient.clinic.name, patient.current_step, patient.listed_urgency, patient.due]
-        entries = [entry for entry in entries if entry[1].keys() - {AGE}] or entries
-        for pk, values in entries:
+        for place, (values, numbers) in enumerate(entries, 1):
             # On the last row alone, since an import takes a later form as a return to the list.
-            ended = patient.ended if pk == entries[-1][0] and patient.ended else None
-            yield [*who, ended, *follow_up, *export.result_cells(numbers.get(pk)), *export.value_cells(values, now)]
+            ended = patient.ended if place == len(entries) and patient.ended else None
+            result = export.result_cells(orjson.loads(numbers))
+            yield [*who, ended, *follow_up, *result, *export.value_cells(values, now)]
 
 
 def rejected_rows(*, job: Import, kind: str, by: User) -> Iterator[bytes]:
     audit.audit(by, "downloaded an import's rejected rows", job)
     rejects = job.rejects.order_by("line").iterator(BATCH)
-    rows = ([row.line, row.problem, row.urgency, *row.cells] for row in rejects)
-    return writing.write(kind, [*ABOUT_A_REJECT, *job.headings], rows)
+    rows: writing.Rows = ([row.line, row.problem, row.urgency, *row.cells] for row in rejects)
+    return writing.write(kind, [*ABOUT_A_REJECT, *job.headings], rows, ["problem", *job.headings])

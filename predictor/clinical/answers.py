@@ -57,9 +57,11 @@ class Value:
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}
         if self.unit:
-            stored |= {"unit": self.unit, "amount": self.amount}
-        flags = ("doubtful", "finger_prick", "unreliable", "inherited")
-        return stored | {flag: True for flag in flags if getattr(self, flag)}
+            stored["unit"], stored["amount"] = self.unit, self.amount
+        for flag in ("doubtful", "finger_prick", "unreliable", "inherited"):
+            if getattr(self, flag):
+                stored[flag] = True
+        return stored
 
     @classmethod
     def from_json(cls, field: Field, stored: dict[str, Any]) -> Self:

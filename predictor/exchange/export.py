@@ -18,7 +18,7 @@ from .writing import Cell, Digits
 Stored = Mapping[str, Mapping[str, Any]]  # `Answers.to_json`, which is read as it is because that is much faster
 
 IDENTIFYING = ("record_number", "name", DATE_OF_BIRTH, "phone", "email")
-AS_TEXT = ("record_number", "name", "phone", "email")
+AS_TEXT = ("record_number", "name", "phone", "email", "clinic")
 ABOUT_THE_PATIENT = (ID, "language", "opted_out", "ended", *FOLLOW_UP)
 VALUES = {
     (f.name, unit and unit.suffix): name for name, (f, unit) in SCREENING.columns.items() if f.name != FINGER_PRICK

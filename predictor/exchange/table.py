@@ -14,11 +14,11 @@ from predictor.clinical.reading import PLAIN, is_blank
 from predictor.clinical.reports import ABOUT_VALUES, DATE_COLUMN, DATES, Report
 
 from .conventions import DateOrder, decimal_mark, iso_dates
+from .formulas import restored
 from .headers import PRESSURE, PRESSURE_DATE, SOUNDS_LIKE_A_TEST, Headings, key_of
 from .sheets import Row, UnreadableFile, read_rows
 
 MOST_ROWS, MOST_COLUMNS = 500_000, 1000
-DEFUSED = re.compile(r"'[@+\-=|%]")  # as a CSV of ours writes text that a spreadsheet would run
 TWO_PRESSURES = re.compile(r"([\d.,]+) ?/ ?([\d.,]+)(?: ?mm ?hg)?", re.IGNORECASE)
 HOLD_DATES = DATES | {DATE_OF_BIRTH, PRESSURE_DATE}
 
@@ -36,8 +36,7 @@ class _Cells(dict[str, str]):
     """One copy of each distinct cell keeps a large file small."""
 
     def __missing__(self, cell: str) -> str:
-        text = cell.replace("\0", "").strip()
-        self[cell] = text[1:].replace("\\|", "|") if DEFUSED.match(text) else text
+        self[cell] = restored(cell.replace("\0", "").strip())
         return self[cell]
 
 

@@ -1,5 +1,6 @@
 """Writes rows as CSV or as an Excel workbook, a piece at a time, so that a download starts at once and stays small."""
 
+import csv
 import io
 import re
 import zipfile
@@ -10,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 from xml.sax.saxutils import escape
 
-from defusedcsv import csv
+from .formulas import defused
 
 ROWS_TO_A_PIECE = 500
 MOST_SHEET_ROWS = 1_048_576
@@ -24,24 +25,31 @@ class Digits(str):
 
 
 Cell = str | int | float | date | None
-Rows = Iterable[Sequence[Cell]]
+Rows = Iterable[list[Cell]]
 
 
-def write(kind: str, headings: Sequence[str], rows: Rows, as_text: Collection[str] = ()) -> Iterator[bytes]:
-    """In a workbook, what someone types under the headings `as_text` keeps its leading zeros."""
-    return _workbook(headings, rows, as_text) if kind == "xlsx" else _csv(headings, rows)
+def write(kind: str, headings: Sequence[str], rows: Rows, as_text: Collection[str]) -> Iterator[bytes]:
+    """The columns `as_text` hold what people typed. It is never run as a formula, and keeps its leading zeros."""
+    return (_workbook if kind == "xlsx" else _csv)(headings, rows, as_text)
 
 
-def _pieces(rows: Rows) -> Iterator[list[Sequence[Cell]]]:
+def _pieces(rows: Rows) -> Iterator[list[list[Cell]]]:
     remaining = iter(rows)
     return iter(lambda: list(islice(remaining, ROWS_TO_A_PIECE)), [])
 
 
-def _csv(headings: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    yield "\N{BYTE ORDER MARK}".encode()  # without it, Excel garbles accents
-    for piece in chain([[headings]], _pieces(rows)):
-        csv.writer(text := io.StringIO()).writerows(piece)
-        yield text.getvalue().encode()
+def _csv(headings: Sequence[str], rows: Rows, as_text: Collection[str]) -> Iterator[bytes]:
+    def lines(some: Rows) -> bytes:
+        csv.writer(text := io.StringIO()).writerows(some)
+        return text.getvalue().encode()
+
+    yield "\N{BYTE ORDER MARK}".encode() + lines([list(map(defused, headings))])  # or Excel garbles accents
+    places = [place for place, heading in enumerate(headings) if heading in as_text]
+    for piece in _pieces(rows):
+        for row in piece:
+            for place in chain(places, range(len(headings), len(row))):
+                row[place] = row[place] and defused(str(row[place]))
+        yield lines(piece)
 
 
 # XlsxWriter holds a workbook back until its last row, in a temporary file, and is several times slower.

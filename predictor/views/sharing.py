@@ -1,16 +1,14 @@
 """Links that staff give to patients: to a result, or to an empty form."""
 
-import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
 from uuid import UUID
 
-from defusedcsv import csv
 from django.conf import settings
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -18,6 +16,8 @@ from django.views.decorators.http import require_POST
 from predictor.actions import links, mail, personal_links
 from predictor.actions.audit import audit
 from predictor.actions.personal_links import INVITABLE
+from predictor.exchange import writing
+from predictor.forms.files import download
 from predictor.forms.lists import WorklistFilter
 from predictor.models import PersonalLink
 
@@ -76,8 +76,7 @@ def invite_list(request: StaffRequest) -> HttpResponseBase:
         return personal_links.links_for(people=people, by=request.user, email_from_site=email_from_site)
 
     if how == "file":
-        disposition = {"Content-Disposition": 'attachment; filename="invitations.csv"'}
-        return StreamingHttpResponse(_as_csv(links_for(by_text), site), "text/csv; charset=utf-8", headers=disposition)
+        return download("invitations", "csv", _as_csv(links_for(by_text), site))
     if how == "email" and settings.MAIL_IS_SET_UP:
         new = sum(link.email != PersonalLink.Email.SENT for link in links_for(by_email, site))
         messages.success(request, f"Emails on their way: {new}. Nobody is sent the same link twice.")
@@ -114,10 +113,10 @@ def _offers(given: Iterable[PersonalLink], site: str) -> Iterator[dict[str, Any]
         }
 
 
-def _as_csv(given: Iterable[PersonalLink], site: str) -> Iterator[str]:
-    yield "\ufeffphone,name,language,link,message\r\n"
-    for link in given:
-        patient, address, rest = link.patient, site + link.path, io.StringIO()
-        csv.writer(rest).writerow([patient.name, patient.language, address, mail.invitation(patient, address)[1]])
-        # Only digits and a plus are left of the number, so it needs no escape, and one would stop it being dialled.
-        yield f"{dialable(patient.phone)},{rest.getvalue()}"
+def _as_csv(given: Iterable[PersonalLink], site: str) -> Iterator[bytes]:
+    def row(link: PersonalLink) -> list[writing.Cell]:
+        patient, address = link.patient, site + link.path
+        return [dialable(patient.phone), patient.name, patient.language, address, mail.invitation(patient, address)[1]]
+
+    # Only digits and a plus are left of the number, so it needs no escape, and one would stop it being dialled.
+    return writing.write("csv", ["phone", "name", "language", "link", "message"], map(row, given), ["name", "message"])

@@ -1,3 +1,4 @@
+import csv
 import os
 import sys
 from argparse import ArgumentParser
@@ -7,8 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from defusedcsv import csv
-
 from predictor.clinical.answers import Answers
 from predictor.clinical.crossover import judge_measurements
 from predictor.clinical.findings import Findings, judge
@@ -17,6 +16,7 @@ from predictor.clinical.outcome import COLUMNS, Outcome
 from predictor.clinical.questionnaires import trained_on
 from predictor.clinical.reports import urgency_of_refused
 from predictor.clinical.terms import Guideline
+from predictor.exchange.formulas import defused
 from predictor.exchange.people import PeopleFile, Person
 from predictor.management.options import DataCommand
 
@@ -85,5 +85,5 @@ def _rows(
         else:
             columns = next(outcomes).columns()
         cells = (f"{value:.5f}" if isinstance(value, float) else value for value in columns.values())
-        rows.append([person.id, *cells, " ".join(map(str, problems))])
+        rows.append([defused(person.id), *cells, " ".join(map(str, problems))])
     return rows
