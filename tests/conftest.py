@@ -5,14 +5,16 @@ from datetime import date, timedelta
 import hypothesis
 import pytest
 import time_machine
+from django.core.cache import caches
 from django.test import Client
 from django.utils import timezone
 
 from diabetesapp import languages
-from predictor.actions import accounts, follow_up
+from predictor.actions import accounts, follow_up, imports
 from predictor.actions.assessments import Request, submit
 from predictor.clinical.follow_up import Contact
 from predictor.clinical.validator import validate
+from predictor.exchange.patient_list import Choices
 from predictor.models import Assessment, Clinic, Patient, User
 from tests.people import DATASETS
 from tests.service import Service, Unavailable, postgres_and_redis
@@ -78,6 +80,12 @@ def as_nurse(nurse):
     client = Client()
     client.force_login(nurse)
     return client
+
+
+@pytest.fixture
+def api(nurse):
+    caches["rates"].clear()
+    return Client(headers={"Authorization": f"Token {accounts.issue_token(user=nurse)}"})
 
 
 @pytest.fixture
@@ -149,3 +157,27 @@ def score(db):
 
     scoring.prepare()
     return scoring.drain
+
+
+@pytest.fixture
+def work(db):
+    """Does what the training worker does, in this process."""
+    from predictor.tasks import training
+
+    return training.drain
+
+
+@pytest.fixture
+def bring(clinic, nurse, work):
+    """Imports a file, or with `confirmed=False` previews it. Gives the job."""
+
+    def bring(content, name="list.csv", into=clinic, confirmed=True, **choices):
+        chunks = [content if isinstance(content, bytes) else content.encode()]
+        job = imports.receive(
+            name=name, chunks=chunks, clinic=into, choices=Choices(**choices), confirmed=confirmed, by=nurse
+        )
+        work()
+        job.refresh_from_db()
+        return job
+
+    return bring

@@ -1,7 +1,6 @@
 from datetime import date
 
 import pytest
-from django.test import Client
 
 from predictor.actions import accounts
 from predictor.models import Assessment, Clinic
@@ -9,11 +8,6 @@ from tests.people import AT_RISK, WELL, checked, phone_form
 
 URL = "/api/v1/assessments/"
 ADA = {"name": "Ada Example"}
-
-
-@pytest.fixture
-def api(nurse):
-    return Client(headers={"Authorization": f"Token {accounts.issue_token(user=nurse)}"})
 
 
 @pytest.fixture

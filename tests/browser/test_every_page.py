@@ -13,9 +13,9 @@ from tests.service import Service
 # They only act and then lead elsewhere, or are pieces of a page.
 NOT_PAGES = {
     "alerts", "acknowledge", "assign", "undo", "share", "revoke", "finish", "start_tablet", "stop_tablet", "test_mail",
-    "activate", "compare", "download_model", "upload", "remove_upload", "cancel_run",
+    "activate", "compare", "download_model", "upload", "remove_upload", "cancel_run", "template", "rejected_rows",
 }  # fmt: skip
-IN_OTHER_TESTS = {"setup", "result", "run"}
+IN_OTHER_TESTS = {"setup", "result", "run", "import"}
 MOST_FOR_A_REFERRAL = {
     "random_glucose": 190, "systolic": 185, "diastolic": 95, "pulse": 70, "total_cholesterol": 200, "hdl": 40,
     "triglycerides": 200, "alt": 30, "ast": 30, "ggt": 30, "creatinine": 1, "uric_acid": 6, "ketones": 0.2,
@@ -91,6 +91,9 @@ def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
         check()
     follow("/models/", "cgru-", "Retrain", "Monitor")
     follow("/", "Next page")
+    follow("/?band=high", "Export")
+    follow("/add/", "Import a list")
+    follow("/tokens/", "Make a token")
     follow("/?band=high", "Send personal links", "Show the links")
     personal = re.search(r"http\S+/me/[^/]+/", page.locator("main").inner_text())[0]
     follow("/duplicates/", "Compare")

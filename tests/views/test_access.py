@@ -12,16 +12,16 @@ from tests.people import phone_form
 # fmt: off
 PUBLIC = {
     "phone_form", "personal_form", "opt_out", "result", "finish", "finished", "setup", "join",
-    "account_login", "account_logout", "account_inactive",
+    "account_login", "account_logout", "account_inactive", "api_docs", "api_schema",
 }
 ANY_STAFF = {
     "worklist", "alerts", "duplicates", "invite_list", "programme", "planner", "ways_in", "stop_tablet",
-    "active_card", "model_card", "account_change_password",
+    "active_card", "model_card", "account_change_password", "imports", "export", "tokens",
 }
 OWN_CLINIC = {
     "new_patient", "poster", "start_tablet", "patient", "add_results", "add_research", "contact", "note", "acknowledge",
     "assign", "diagnose", "details", "find_to_merge", "merge", "invite_one", "referral", "undo", "assessment",
-    "correct", "mark_in_error", "printout", "share", "revoke",
+    "correct", "mark_in_error", "printout", "share", "revoke", "template", "import", "rejected_rows",
 }
 ADMINISTRATORS = {
     "models", "retrain", "activate", "clinics", "add_clinic", "change_clinic", "test_mail", "invite_staff",
@@ -31,13 +31,22 @@ ADMINISTRATORS_API = {
     "api_runs", "api_run", "api_cancel", "api_training_data", "api_uploads", "api_upload", "api_models", "api_monitor",
     "api_model", "api_activate", "api_compare", "api_model_file",
 }
+OWN_CLINIC_API = {
+    "api_assessment", "api_chart", "api_in_error", "api_bundle", "api_patient", "api_merge", "api_calls", "api_notes",
+    "api_acknowledge", "api_diagnose", "api_undo", "api_import", "api_start_import", "api_cancel_import",
+    "api_rejected_rows",
+}
+ANY_STAFF_API = {
+    "api_assessments", "api_bundles", "api_clinics", "api_patients", "api_worklist", "api_export", "api_imports",
+    "api_template", "api_token",
+}
 # fmt: on
-API = {"api_assessments", "api_assessment", "api_chart"}
+API = OWN_CLINIC_API | ANY_STAFF_API
 SECRETS = ("Ada Example", "555 0123", "What moves", "p_diabetes")
 
 
 @pytest.fixture
-def walk(clinic, score, nurse):
+def walk(clinic, score, nurse, bring):
     """Sends GET and POST to every URL, aimed at one real patient. Gives the statuses and all that was shown."""
     for _ in range(2):  # the second is a likely duplicate
         Client().post(clinic.form_path, phone_form(phone="555 0123", very_unwell="yes", weight="120"))
@@ -49,7 +58,7 @@ def walk(clinic, score, nurse):
         "patient_id": assessment.patient_id, "assessment_id": assessment.pk, "model_id": assessment.result.model_id,
         "questionnaire": "pima", "run_id": assessment.pk, "other_id": other.patient_id, "user_id": nurse.pk, "seen": 1,
         "entry_id": follow_up.add_note(patient=assessment.patient, text="A note", by=nurse).pk,
-        "upload_id": assessment.pk,
+        "upload_id": assessment.pk, "import_id": bring("name,sex\nAda Example,x").pk, "kind": "csv",
     }  # fmt: skip
     body = {"patient": str(assessment.patient_id), "answers": {"pulse_bpm": 70}}
 
@@ -62,9 +71,13 @@ def walk(clinic, score, nurse):
             client = Client(headers=headers)
             if user:
                 client.force_login(user)
-            responses = [client.get(url, {"q": "ada"}), client.post(url, body, "application/json")]
+            query = {"identifying": "true"} if pattern.name == "api_export" else {} if "api" in url else {"q": "ada"}
+            responses = [client.get(url, query), client.post(url, body, "application/json")]
+            responses += (
+                [client.patch(url, {"name": "Eve"}, "application/json")] if "api" in url and user != nurse else []
+            )
             statuses[pattern.name] = {response.status_code for response in responses} - {405}
-            shown[pattern.name] = "".join(response.content.decode(errors="replace") for response in responses)
+            shown[pattern.name] = "".join(response.getvalue().decode(errors="replace") for response in responses)
             if not user and pattern.name not in PUBLIC | API | ADMINISTRATORS_API:
                 assert all(response.url.startswith("/accounts/login/") for response in responses)
             assert all(response["Cache-Control"] == "no-store" for response in responses)
@@ -76,7 +89,7 @@ def walk(clinic, score, nurse):
 def patients_tables():
     return [
         list(apps.get_model("predictor", name).objects.values())
-        for name in ("Patient", "Assessment", "ResultLink", "PersonalLink", "Entry", "Duplicate")
+        for name in ("Patient", "Assessment", "ResultLink", "PersonalLink", "Entry", "Duplicate", "Import")
     ]
 
 
@@ -94,7 +107,8 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
         assert "not acknowledged" not in shown["alerts"]
         assert "From form to diagnosis" not in shown["programme"]
         assert all(statuses[name] == ({404} if user else {302}) for name in OWN_CLINIC)
-        assert all(statuses[name] == ({404} if user else {401}) for name in API)
+        assert all(statuses[name] == ({404} if user else {401}) for name in OWN_CLINIC_API)
+        assert user or all(statuses[name] == {401} for name in ANY_STAFF_API)
         if user is not administrator:
             assert all(statuses[name] == ({403} if user else {401}) for name in ADMINISTRATORS_API)
         if user is outsider:
@@ -103,7 +117,10 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
     # The same walk does find the patient for their own clinic, so the silence above means something.
     statuses, shown = walk(nurse)
     assert all(secret in shown["patient"] + shown["api_assessment"] for secret in SECRETS)
-    assert all("Ada Example" in shown[name] for name in ("worklist", "duplicates", "merge", "referral"))
+    assert all(
+        "Ada Example" in shown[name] for name in ("worklist", "duplicates", "merge", "referral", "rejected_rows")
+    )
+    assert all("Ada Example" in shown[f"api_{name}"] for name in ("patients", "worklist", "export", "bundle"))
     assert "not acknowledged" in shown["alerts"]
     assert "From form to diagnosis" in shown["programme"]
     assert not any(404 in statuses[name] for name in OWN_CLINIC | API)
