@@ -92,9 +92,9 @@ class PeopleFile:
             checked = (report := self._reading.report(typed)).check(self.now, age_then=age_then)
             checked.problems[:0] = problems
             return Person(row_id, checked, checked.answers, dated=bool(report.about))
-        labels = tuple(typed.pop(label.column, "") for label in self.labels)
         today, mark = self.now.date(), self._reading.mark
-        beside = read_for_the_rules(questionnaire, typed, today, mark)
+        beside = read_for_the_rules(questionnaire, typed, today, mark)  # first, since they read some labels too
+        labels = tuple(typed.pop(label.column, "") for label in self.labels)
         typed = {name: text for name, text in typed.items() if name not in rules_only(questionnaire)}
         checked = validate(typed, today=today, decimal_mark=mark, questionnaire=questionnaire)
         checked.problems = [*problems, *checked.problems, *beside.problems]

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 from xml.sax.saxutils import escape
 
-from .formulas import defused
+from .formulas import defused, restored
 
 ROWS_TO_A_PIECE = 500
 MOST_SHEET_ROWS = 1_048_576
@@ -142,5 +142,6 @@ def _cell(value: Cell) -> str:
 
 
 def _text(text: str, style: int) -> str:
-    """Never a formula, whatever it starts with."""
+    """Never a formula, whatever it starts with. So it needs an apostrophe only where reading would take one off."""
+    text = text if restored(text) == text else defused(text)
     return f'<c s="{style}" t="inlineStr"><is><t>{escape(NOT_IN_XML.sub("", text))}</t></is></c>'

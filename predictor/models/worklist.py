@@ -83,9 +83,9 @@ class Worklist:
         waited = [before for before, after in AFTER_THE_WAIT.items() if after == self.step]
         return Q(step=self.step) | (Q(step__in=waited) & READY)
 
-    def page(self, after: Cursor | None = None, size: int = PAGE) -> Page:
+    def page(self, after: Cursor | None = None, size: int = 0) -> Page:
         """Whoever has moved since the reader left the top is left out of later pages, so nobody comes twice."""
-        listed = self.patients.order_by("-place", "pk")
+        listed, size = self.patients.order_by("-place", "pk"), size or PAGE
         if after:
             beyond = Q(place__lt=after.place) | Q(pk__gt=after.patient)
             listed = listed.filter(beyond, place__lte=after.place).exclude(moved_at__gt=after.since)

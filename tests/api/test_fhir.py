@@ -91,7 +91,8 @@ def test_a_bundle_says_when_it_is_unfinished_withdrawn_or_only_research(api, ass
 def test_our_own_bundle_gives_the_same_result_elsewhere_and_adds_nothing_here(person, get, post, score, nurse, clinic):
     original = person(EVERYTHING).assessments.get()
     nurse.clinics.add(other := Clinic.objects.create(name="Vale", time_zone="UTC", emergency_number="112"))
-    assert "clinic" in post(given := get(original)).json()
+    given = get(original)
+    assert "clinic" in post(given).json()
     here, there = post(given, f"?clinic={clinic.pk}"), post(given, f"?clinic={other.pk}")
     score()
     assert (there.status_code, there.json()["ignored"]) == (202, ["RiskAssessment"])

@@ -5,7 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from predictor.models import Patient
 
 URL = "/api/v1/imports/"
-LIST = b"MRN,Name,DOB,Sex,Height (cm),Weight,Random glucose (mg/dL)\nA1,Ada,03/04/1961,F,160,80,\nB2,Ben,01/02/1980,M,1,80,400"
+LIST = b"""MRN,Name,DOB,Sex,Height (cm),Weight,Random glucose (mg/dL)
+A1,Ada,03/04/1961,F,160,80,
+B2,Ben,01/02/1980,M,1,80,400"""
 
 
 def upload(api, **fields):

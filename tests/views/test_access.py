@@ -102,6 +102,8 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
     for user in (None, outsider, administrator):
         statuses, shown = walk(user)
         assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API | ADMINISTRATORS_API
+        del shown["api_schema"]  # its example is called Ada too, and it is made with no query
+        assert len(shown.pop("api_export").splitlines()) == 1  # headings, or an error
         assert [(name, secret) for name, text in shown.items() for secret in SECRETS if secret in text] == []
         assert patients_tables() == before
         assert "not acknowledged" not in shown["alerts"]

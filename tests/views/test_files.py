@@ -72,7 +72,7 @@ def test_the_template_is_in_the_clinics_units_and_imports_with_no_question(as_nu
     workbook = CalamineWorkbook.from_filelike(
         io.BytesIO(as_nurse.get(f"/imports/{clinic.pk}/template.xlsx").getvalue())
     )
-    assert workbook.get_sheet_by_index(0).to_python() == [header.strip().split(",")]
+    assert workbook.get_sheet_by_index(0, load_merged_cells=False).to_python() == [header.strip().split(",")]
     assert "hba1c_mmol_mol" in header
     job = bring(header + "007,Ada,1961-04-23,,,,female,5 ft 4,12 st 3")
     assert (job.new_patients, all(column["holds"] for column in job.columns)) == (1, True)
@@ -105,6 +105,11 @@ def rows_of(content, leave_out=()):
     return [{name: cell for name, cell in row.items() if cell and name not in leave_out} for row in rows]
 
 
+def ages_left_to_birth_dates(rows):
+    """An import works out the age for every row that has a birth date."""
+    return [row | {"age_years": "", "age_date": ""} if "date_of_birth" in row else row for row in rows]
+
+
 @pytest.mark.parametrize("history", [{}, {"history": "on"}])
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 def test_an_export_imports_into_another_clinic_with_nothing_lost(varied, as_nurse, nurse, clinic, bring, kind, history):
@@ -123,7 +128,9 @@ def test_an_export_imports_into_another_clinic_with_nothing_lost(varied, as_nurs
             )
             for one in (clinic, other)
         )
-        assert same_numbers(after) == same_numbers(before) if kind == "xlsx" else after == before
+        if kind == "xlsx":
+            after, before = same_numbers(after), same_numbers(before)
+        assert ages_left_to_birth_dates(after) == ages_left_to_birth_dates(before)
 
 
 NOT_CARRIED = ("id", "clinic", "step", "step_urgency", "due")
@@ -155,7 +162,11 @@ def test_an_export_is_filtered_audited_and_names_nobody_unless_asked(varied, as_
     (named,) = rows_of(export(as_nurse, "band=high", identifying="on"))
     assert (named["name"][:3], named["phone"][:3], named["weight_kg"]) == ("'=Z", "'+4", "104.5")
     sheet = CalamineWorkbook.from_filelike(io.BytesIO(export(as_nurse, "band=high", "xlsx", identifying="on")))
-    assert sheet.get_sheet_by_index(0).to_python()[1][:3] == ["007", zoe.name, zoe.date_of_birth]
+    assert sheet.get_sheet_by_index(0, load_merged_cells=False).to_python()[1][:3] == [
+        "007",
+        zoe.name,
+        zoe.date_of_birth,
+    ]
 
 
 def test_a_token_is_shown_once_stored_hashed_and_revoked(as_nurse, client, nurse):

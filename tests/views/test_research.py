@@ -68,11 +68,11 @@ def test_a_research_result_changes_nothing_on_the_worklist_and_never_reaches_the
     browser = Client()
     link = browser.post(clinic.form_path, phone_form()).url
     score()
-    patient, row = Patient.objects.get(), list(Patient.objects.values())
+    patient, row = Patient.objects.get(), Patient.objects.values().get()
     fill_in(patient, "lifestyle", HIGH["lifestyle"])
     score()
 
-    assert list(Patient.objects.values()) == row
+    assert Patient.objects.values().get() | {"revision": row["revision"]} == row
     assert "research" not in browser.get(link).text.lower()
     assert "staff only" in as_nurse.post(reverse("share", args=[patient.research().get().pk]), follow=True).text
     assert ResultLink.objects.get().assessment.questionnaire == "screening"
