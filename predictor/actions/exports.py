@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
 import orjson
@@ -19,11 +22,9 @@ from predictor.models.worklist import Worklist
 
 from . import audit
 
-BATCH, ID_BYTES = 500, 16
-SHOWN = (
-    *export.IDENTIFYING, "clinic", "language", "opted_out", "ended", "step", "wait_until", "due", "urgency_rank",
-    "alert_rank", "diagnosed_on",
-)  # fmt: skip
+BATCH, AUDITED_AT_ONCE, ID_BYTES = 500, 5000, 16
+OWN = ("pk", "language", "opted_out", "ended", "due", "diagnosed_on")
+SHARED = ("clinic_id", "step", "wait_until", "urgency_rank", "alert_rank")  # by many patients
 
 
 def worklist(*, listed: Worklist, kind: str, identifying: bool, history: bool) -> Iterator[bytes]:
@@ -35,41 +36,49 @@ def worklist(*, listed: Worklist, kind: str, identifying: bool, history: bool) -
     audit.audit_each(listed.user, f"exported a list, {names} identifying columns", listed.clinics)
 
     def rows() -> Iterator[list[Cell]]:
-        for start in range(0, len(ids), BATCH * ID_BYTES):
-            some = bytes(ids[start : start + BATCH * ID_BYTES])
+        for start in range(0, len(ids), AUDITED_AT_ONCE * ID_BYTES):
+            some = bytes(ids[start : start + AUDITED_AT_ONCE * ID_BYTES])
             wanted = [UUID(bytes=some[n : n + ID_BYTES]) for n in range(0, len(some), ID_BYTES)]
-            action = f"exported a patient, {names} identifying columns"
-            trail = Rows([audit.entry(listed.user, action, Patient, pk) for pk in wanted])
+            entry = audit.entry(listed.user, f"exported a patient, {names} identifying columns", Patient, wanted[0])
+            trail = Rows([entry]).for_each("subject_id", wanted)
             with transaction.atomic():
                 trail.write()
-            yield from _rows(listed, wanted, identifying, history)
+            for first in range(0, len(wanted), BATCH):
+                yield from _rows(listed, wanted[first : first + BATCH], identifying, history)
 
     return writing.write(kind, export.headings(identifying), rows(), export.AS_TEXT)
 
 
 def _rows(listed: Worklist, wanted: list[UUID], identifying: bool, history: bool) -> Iterator[list[Cell]]:
-    people = {patient.pk: patient for patient in Patient.objects.only(*SHOWN).filter(pk__in=wanted)}
+    """From tuples and from JSON as text. Model instances and Django's decoding would double the time."""
+    columns = (*OWN, *SHARED, *(export.IDENTIFYING if identifying else ()))
+    people = {person[0]: person for person in Patient.objects.filter(pk__in=wanted).values_list(*columns)}
     standing = Assessment.objects.standing().filter(patient__in=wanted).order_by("patient", "created_at", "number")
-    # As text, since most results are not needed, and orjson reads the rest in a third of the time.
     texts = (Cast(name, TextField()) for name in ("entered", "result__numbers"))
-    brought: defaultdict[UUID, list[tuple[export.Stored, str]]] = defaultdict(list)
+    brought: defaultdict[UUID, list[tuple[str, str]]] = defaultdict(list)
     for patient_id, entered, numbers in standing.values_list("patient", *texts):
-        brought[patient_id].append((orjson.loads(entered), numbers))
-    clinics = {clinic.pk: (clinic, clinic.now()) for clinic in listed.clinics}
-    for patient in filter(None, map(people.get, wanted)):
-        (patient.clinic, now), entries = clinics[patient.clinic_id], brought[patient.pk] or [({}, "null")]
+        brought[patient_id].append((entered, numbers))
+    clinics = {clinic.pk: clinic for clinic in listed.clinics}
+
+    @lru_cache
+    def follow_up(*shared: Any) -> tuple[list[Cell], datetime]:
+        patient = Patient(**dict(zip(SHARED, shared, strict=True)))
+        patient.clinic = clinic = clinics[patient.clinic_id]
+        return [clinic.name, patient.current_step, patient.listed_urgency], clinic.now()
+
+    for pk, language, opted_out, ended, due, diagnosed_on, *rest in filter(None, map(people.get, wanted)):
+        step, now = follow_up(*rest[: len(SHARED)])
+        who = [*(cell or None for cell in rest[len(SHARED) :]), str(pk), language, "yes" if opted_out else "no"]
+        entries = [(orjson.loads(entered), numbers) for entered, numbers in brought[pk]] or [({}, "null")]
         if history:
             entries = [entry for entry in entries if entry[0].keys() - {AGE}] or entries
         else:
-            entries = [(export.newest((values for values, _ in entries), bool(patient.diagnosed_on)), entries[-1][1])]
-        who = [getattr(patient, name) or None for name in export.IDENTIFYING] if identifying else []
-        who += [str(patient.pk), patient.language, "yes" if patient.opted_out else "no"]
-        follow_up = [patient.clinic.name, patient.current_step, patient.listed_urgency, patient.due]
+            entries = [(export.newest([values for values, _ in entries], bool(diagnosed_on)), entries[-1][1])]
         for place, (values, numbers) in enumerate(entries, 1):
             # On the last row alone, since an import takes a later form as a return to the list.
-            ended = patient.ended if place == len(entries) and patient.ended else None
+            ending = ended if ended and place == len(entries) else None
             result = export.result_cells(orjson.loads(numbers))
-            yield [*who, ended, *follow_up, *result, *export.value_cells(values, now)]
+            yield [*who, ending, *step, due, *result, *export.value_cells(values, now)]
 
 
 def rejected_rows(*, job: Import, kind: str, by: User) -> Iterator[bytes]:

@@ -1,8 +1,7 @@
 """The columns of an export, which an import reads back, and of the template."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -39,10 +38,10 @@ def template(usual_unit: Callable[[Field], Unit]) -> list[str]:
     return [*IDENTIFYING, MEASURED_ON, *columns]
 
 
-def newest(entries: Iterable[Stored], diagnosed: bool) -> Stored:
+def newest(entries: Sequence[Stored], diagnosed: bool) -> Stored:
     """Of each field, whether or not it still holds. `entries` are oldest first."""
-    values: dict[str, Mapping[str, Any]] = {}
-    for entry in entries:
+    values = dict(entries[0])
+    for entry in entries[1:]:
         for name, value in entry.items():
             if name not in values or datetime.fromisoformat(value["at"]) >= datetime.fromisoformat(values[name]["at"]):
                 values[name] = value
@@ -66,17 +65,18 @@ def value_cells(values: Stored, now: datetime) -> list[Cell]:
     cells: list[Cell] = [None] * (_MARKS_AT + 1 + len(DATE_COLUMN))
     if not values:
         return cells
-    times = Counter([value["at"] for value in values.values()])
-    local = {at: datetime.fromisoformat(at).astimezone(now.tzinfo) for at in times}
-    usual = max(times, key=times.__getitem__)
-    cells[0] = usual_day = local[usual].date()
     for name, value in values.items():
-        unit, at = value.get("unit"), value["at"]
+        unit = value.get("unit")
         cells[_PLACE[name, unit]] = _digits(value["typed"], value["amount"], unit) if unit else value["typed"]
-        if name in FOR_A_DAY and now - local[at] < 2 * DAY:  # the hour decides whether it still holds
-            cells[_DATE_AT[name]] = local[at].isoformat(timespec="seconds")
-        elif at != usual and (day := local[at].date()) != usual_day:
-            cells[_DATE_AT[name]] = day
+    times = [value["at"] for value in values.values()]
+    local = {at: datetime.fromisoformat(at).astimezone(now.tzinfo) for at in dict.fromkeys(times)}
+    cells[0] = usual_day = local[max(local, key=times.count)].date()
+    for name in values if len(local) > 1 else FOR_A_DAY & values.keys():
+        at = local[values[name]["at"]]
+        if name in FOR_A_DAY and now - at < 2 * DAY:  # the hour decides whether it still holds
+            cells[_DATE_AT[name]] = at.isoformat(timespec="seconds")
+        elif at.date() != usual_day:
+            cells[_DATE_AT[name]] = at.date()
     marks = [
         f"{stem} {mark}" for stem, name in MARKED.items() if name in values for mark in marks_on(name, values[name])
     ]

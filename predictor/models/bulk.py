@@ -4,8 +4,8 @@
 times as long as the writing, and a patient's form would wait for it.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
@@ -20,7 +20,7 @@ class Rows:
         if not objects:
             return
         table, quote = objects[0]._meta, connection.ops.quote_name
-        fields = [field for field in table.concrete_fields if field is not table.auto_field]
+        self._fields = fields = [field for field in table.concrete_fields if field is not table.auto_field]
         columns = [quote(str(field.column)) for field in fields]
         replacing = ", ".join(f"{column} = EXCLUDED.{column}" for column in columns[1:])
         ending = {"": "", "skip": "ON CONFLICT DO NOTHING", "replace": f"ON CONFLICT (id) DO UPDATE SET {replacing}"}
@@ -37,6 +37,13 @@ class Rows:
                 prepared = {value: field.get_db_prep_save(value, connection) for value in set(values)}
                 by_column.append(list(map(prepared.__getitem__, values)))
         self._values = list(zip(*by_column, strict=True))
+
+    def for_each(self, name: str, values: Iterable[Any]) -> Self:
+        """Repeats its one row with each of these in one field. They are sorted, which an index takes in faster."""
+        (row,), place = self._values, [field.name for field in self._fields].index(name)
+        prepared = sorted(self._fields[place].get_db_prep_save(value, self._connection) for value in values)
+        self._values = [(*row[:place], value, *row[place + 1 :]) for value in prepared]
+        return self
 
     def write(self) -> None:
         if self._values:

@@ -103,7 +103,7 @@ def test_a_visitor_or_another_clinics_staff_reach_no_patient(walk, clinic, nurse
         statuses, shown = walk(user)
         assert set(statuses) == PUBLIC | ANY_STAFF | OWN_CLINIC | ADMINISTRATORS | API | ADMINISTRATORS_API
         del shown["api_schema"]  # its example is called Ada too, and it is made with no query
-        assert len(shown.pop("api_export").splitlines()) == 1  # headings, or an error
+        assert "screening" not in shown.pop("api_export")  # a row's path. Its headings name p_diabetes
         assert [(name, secret) for name, text in shown.items() for secret in SECRETS if secret in text] == []
         assert patients_tables() == before
         assert "not acknowledged" not in shown["alerts"]
