@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid5
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from diabetesapp.celery import SCORING, nudge
 from predictor.clinical.answers import Answers
-from predictor.clinical.catalogue import SCREENING
+from predictor.clinical.catalogue import SCREENING, TESTS
 from predictor.clinical.findings import Findings
 from predictor.clinical.follow_up import Contact
 from predictor.clinical.history import History
 from predictor.clinical.outcome import Outcome, Prediction
+from predictor.clinical.reading import number_key
 from predictor.models import Assessment, Clinic, Entry, Import, Patient, Status, TrainedModel
 from predictor.models.bulk import Rows
 from predictor.models.entries import DETAILS, OPT_OUT
@@ -58,11 +58,7 @@ class Batch:
     def load(self, ids: Collection[UUID], numbers: Collection[str], keys: Collection[str]) -> None:
         """The records that may be wanted. A merged record's ID and number lead to the one that it joined."""
         here = Patient.objects.filter(clinic=self.clinic)
-        spellings = {spelled for number in numbers for spelled in (number, number.upper(), number.lower())}
-        found = [
-            *(here.filter(pk__in=[*ids, *map(self.id_here, ids)]) if ids else ()),
-            *(here.filter(~Q(record_number=""), record_number__in=spellings) if numbers else ()),
-        ]
+        found = [*here.filter(pk__in=[*ids, *map(self.id_here, ids)]), *here.numbered(*numbers)]
         joined = here.filter(pk__in={one.merged_into_id for one in found} - {None})
         records = {one.pk: Casenotes(one) for one in (*found, *joined) if not one.merged_into_id}
         for one in found:
@@ -77,9 +73,8 @@ class Batch:
     def _register(self, patient: Patient, record: Casenotes) -> None:
         patient.clinic = record.patient.clinic = self.clinic
         self._by_id[patient.pk] = record
-        if number := patient.record_number:
-            self._by_number[number] = record
-            self._by_number.setdefault(number.upper(), record)
+        if patient.record_number:
+            self._by_number[number_key(patient.record_number)] = record
 
     def id_here(self, elsewhere: UUID) -> UUID:
         """The ID of a patient who came in another clinic's export, so that its next export finds them."""
@@ -89,11 +84,14 @@ class Batch:
         return self._by_id.get(patient_id) or self._by_id.get(self.id_here(patient_id))
 
     def with_number(self, number: str) -> Casenotes | None:
-        return self._by_number.get(number) or self._by_number.get(number.upper())
+        return self._by_number.get(number_key(number))
 
     def add(self, record: Casenotes, history: History, answers: Answers, key: str) -> Assessment:
         patient, now = record.patient, history.now
-        entered = assessments.dated(SCREENING, answers, None, now)
+        undated = {
+            name: replace(answers[name], undated=True) for name in TESTS if name in answers and not answers[name].at
+        }
+        entered = assessments.dated(SCREENING, Answers(answers | undated), None, now)
         review = history.review(entered, self.clinic.limits)
         more = {"number": len(record.assessments) + 1, "request_key": key, "language": patient.language}
         assessment = assessments.draft(patient, SCREENING, entered, review, self.request, now, **more)

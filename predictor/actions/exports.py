@@ -70,15 +70,15 @@ def _rows(listed: Worklist, wanted: list[UUID], identifying: bool, history: bool
         step, now = follow_up(*rest[: len(SHARED)])
         who = [*(cell or None for cell in rest[len(SHARED) :]), str(pk), language, "yes" if opted_out else "no"]
         entries = [(orjson.loads(entered), numbers) for entered, numbers in brought[pk]] or [({}, "null")]
+        if diagnosed_on:
+            entries = [(export.as_diagnosed(values), numbers) for values, numbers in entries]
         if history:
             entries = [entry for entry in entries if entry[0].keys() - {AGE}] or entries
         else:
-            entries = [(export.newest([values for values, _ in entries], bool(diagnosed_on)), entries[-1][1])]
-        for place, (values, numbers) in enumerate(entries, 1):
-            # On the last row alone, since an import takes a later form as a return to the list.
-            ending = ended if ended and place == len(entries) else None
+            entries = [(export.newest([values for values, _ in entries]), entries[-1][1])]
+        for values, numbers in entries:
             result = export.result_cells(orjson.loads(numbers))
-            yield [*who, ending, *step, due, *result, *export.value_cells(values, now)]
+            yield [*who, ended or None, *step, due, *result, *export.value_cells(values, now)]
 
 
 def rejected_rows(*, job: Import, kind: str, by: User) -> Iterator[bytes]:

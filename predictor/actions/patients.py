@@ -14,6 +14,7 @@ from predictor.clinical.follow_up import REASONS
 from predictor.clinical.funnel import journey
 from predictor.clinical.outcome import Outcome, band_of
 from predictor.clinical.progress import Progress, follow
+from predictor.clinical.reading import number_key
 from predictor.clinical.terms import Glycaemia, Path, Urgency
 from predictor.clinical.urgency import RULES
 from predictor.models import Assessment, Clinic, Entry, Patient, Status, places, search
@@ -70,6 +71,7 @@ def index(patient: Patient, entries: list[Entry]) -> None:
     aliases = patient.aliases.all() if any(entry.merged_id for entry in entries) else []
     patient.search_text = "" if patient.merged_into_id else search.text(patient, *aliases)[:LONGEST_SEARCH_TEXT]
     patient.name_key = search.name_key(patient.name)[:LONGEST_SEARCH_TEXT]
+    patient.number_key = number_key(patient.record_number)
 
 
 def catch_up(clinics: Iterable[Clinic]) -> None:

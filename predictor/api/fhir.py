@@ -1,10 +1,12 @@
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError as FormError
 from django.http import HttpResponse, JsonResponse
+from django.utils import timezone
 from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import JSONParser
@@ -15,7 +17,8 @@ from predictor.actions import assessments
 from predictor.actions.audit import audit
 from predictor.actions.batches import Batch, Overtaken
 from predictor.clinical.catalogue import DATE_OF_BIRTH
-from predictor.clinical.terms import Urgency
+from predictor.clinical.reports import urgency_of_refused
+from predictor.clinical.terms import Guideline, Urgency
 from predictor.exchange.fhir import codes, reading, writing
 from predictor.exchange.headers import DETAILS, ID
 from predictor.forms import arrivals
@@ -24,7 +27,7 @@ from predictor.models import Assessment, Clinic
 
 from .assessments import AboutAssessments, accepted
 from .base import Conflict
-from .fields import Strict, Uuid
+from .fields import Choice, Strict, Uuid
 from .results import AssessmentSerializer
 from .submission import Refusal
 
@@ -61,6 +64,10 @@ class InClinic(Strict):
     clinic = Uuid(required=False, help_text="Needed when you belong to several.")
 
 
+class InClinicAsJson(InClinic):
+    _format = Choice(["json", "application/json", FHIR_JSON], required=False)
+
+
 class FromBundle(AssessmentSerializer):
     ignored = serializers.ListField(child=serializers.CharField(), help_text="What the bundle held that was not used.")
 
@@ -82,20 +89,27 @@ class Bundles(AboutAssessments):
 
     @extend_schema(
         "submit_bundle",
-        [InClinic],
+        [InClinicAsJson],
         {FHIR_JSON: BUNDLE, "application/json": BUNDLE},
         {200: FromBundle, 202: FromBundle, 400: Refusal},
         examples=[OpenApiExample("A new patient", EXAMPLE, request_only=True, media_type=FHIR_JSON)],
     )
     def post(self, request: Request) -> Response:
-        """Start an assessment from one Patient and their Observations. It answers 200 if the record has it all."""
+        """Start an assessment from one Patient and what is recorded of them. It answers 200 if none of that is new."""
+        query = InClinicAsJson(data=request.query_params.dict())
         try:
-            contents = reading.read(request.data)
-            clinic = chosen_clinic(self.by, self.query(InClinic).get("clinic"))
+            clinic = chosen_clinic(self.by, query.validated_data.get("clinic")) if query.is_valid() else None
+            errors = dict(query.errors)
+        except FormError as error:
+            clinic, errors = None, {"clinic": error.messages}
+        try:
+            contents = reading.read(request.data, now := clinic.now() if clinic else timezone.now())
         except reading.NotABundle as error:
             return Response({reading.BUNDLE: [str(error)], "urgency": None}, 400)
-        except FormError as error:
-            return Response({"clinic": error.messages, "urgency": None}, 400)
+        if not clinic:
+            valid = (one.report.check(now).answers for one in contents.arrivals)
+            return _refusal(errors, (urgency_of_refused(answers, {}, now, Guideline.ADA) for answers in valid))
+        _drop_unusable_details(contents)
         for _ in range(TRIES):
             with suppress(Overtaken):
                 return self._take(contents, clinic)
@@ -105,16 +119,31 @@ class Bundles(AboutAssessments):
         batch = Batch(clinic, assessments.Request(Assessment.Source.FHIR, "", self.by, contents.digest))
         verdicts = arrivals.take(contents.arrivals, batch)
         if refused := next((verdict for verdict in verdicts if verdict.problems), None):
-            found = [refused.urgency, *(one.result.outcome.urgency for one in batch.assessments)]
-            worst = max(filter(None, found), key=lambda urgency: urgency.rank, default=Urgency.NONE)
-            return Response(_by_field(refused) | {"urgency": worst if worst.rank >= Urgency.SOON.rank else None}, 400)
+            found = [*(one.urgency for one in verdicts), *(one.result.outcome.urgency for one in batch.assessments)]
+            return _refusal(_by_field(refused), found)
         with batch.storing():
             latest = batch.assessments[-1] if batch.assessments else verdicts[-1].assessment
         if not latest:
             return Response({reading.BUNDLE: ["It has no value that is used here."], "urgency": None}, 400)
         if not batch.assessments:
             audit(self.by, "viewed an assessment", latest)
-        return accepted(self.assessment(latest.pk), 202 if batch.assessments else 200, ignored=contents.ignored)
+        ignored = sorted(set(contents.ignored))
+        return accepted(self.assessment(latest.pk), 202 if batch.assessments else 200, ignored=ignored)
+
+
+def _drop_unusable_details(contents: reading.Contents) -> None:
+    """Nobody is there to retype a phone number, and it must not hold up a result."""
+    details = dict(contents.arrivals[0].details)
+    for name in arrivals.VALIDATORS.keys() & details.keys():
+        if arrivals.fault_in(name, details[name]):
+            contents.ignored.append(f"Patient's {name}: it cannot be used")
+            del details[name]
+    contents.arrivals = [replace(one, details=details) for one in contents.arrivals]
+
+
+def _refusal(errors: dict[str, Any], found: Iterable[Urgency | None]) -> Response:
+    worst = max(filter(None, found), key=lambda urgency: urgency.rank, default=Urgency.NONE)
+    return Response(errors | {"urgency": worst if worst.rank >= Urgency.SOON.rank else None}, 400)
 
 
 def _by_field(refused: arrivals.Verdict) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -106,7 +105,9 @@ class PatientRecord(PatientSerializer):
 class PatientFilter(Paging):
     clinic = Uuid(required=False)
     q = CharField(required=False, max_length=200, help_text="A name, phone, birth date or record number, or part.")
-    record_number = CharField(required=False, max_length=40, help_text="Exactly. A merged record's finds its patient.")
+    record_number = CharField(
+        required=False, max_length=40, help_text="The whole of it. A merged record's finds its patient."
+    )
     date_of_birth = DateField(required=False)
     created_since = Moment(required=False)
 
@@ -164,7 +165,7 @@ class Patients(Call):
         )
         found = visible.matching(asked["q"]) if "q" in asked else visible.exclude(ended=MERGED)
         if number := asked.get("record_number"):
-            numbered = visible.filter(~Q(record_number=""), record_number=number).values_list("merged_into", "pk")
+            numbered = visible.numbered(number).values_list("merged_into", "pk")
             found = found.filter(pk__in=[joined or pk for joined, pk in numbered])
         lookups = {"date_of_birth": "date_of_birth", "created_since": "created_at__gte"}
         found = found.filter(**{lookup: asked[name] for name, lookup in lookups.items() if name in asked})

@@ -1,10 +1,12 @@
 """What `POST assessments/` takes."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from typing import Any
 from uuid import UUID
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
@@ -112,10 +114,14 @@ class Submission(Strict):
         born = {DATE_OF_BIRTH: str(patient.get(DATE_OF_BIRTH) or "")} if isinstance(patient, Mapping) else {}
         questionnaire = QUESTIONNAIRES.get(str(self.initial_data.get("questionnaire")), SCREENING)
         valid = validate(born | typed, today=(today := timezone.now().date()), questionnaire=questionnaire).answers
-        self.known = Answers(
-            read_for_the_rules(questionnaire, typed, today).answers | clinical_values(questionnaire, valid)
-        )
+        beside = read_for_the_rules(questionnaire, typed, today).answers
+        self.known = Answers(self._held(patient) | beside | clinical_values(questionnaire, valid))
         return typed
+
+    def _held(self, given: object) -> Answers:
+        with suppress(ValueError, Http404):
+            return self._patient(UUID(str(given)), None).history(timezone.now()).held()
+        return Answers()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         patient, typed = self._patient(attrs["patient"], attrs.get("clinic")), attrs["answers"]
@@ -151,8 +157,7 @@ class Submission(Strict):
             visible = Patient.objects.visible_to(user, [chosen_clinic(user, clinic_id)] if clinic_id else None)
             return get_object_or_404(visible, pk=given).current
         patient = Patient(clinic=chosen_clinic(user, clinic_id), **{name: v for name, v in given.items() if v})
-        same_number = patient.clinic.patients.filter(record_number=patient.record_number)
-        if patient.record_number and (other := same_number.first()):
+        if other := patient.clinic.patients.numbered(patient.record_number).first():
             message = f"Patient {other.current.pk} has this number. Send that ID to add to their record."
             raise serializers.ValidationError({"patient": {"record_number": [message]}})
         return patient

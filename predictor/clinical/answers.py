@@ -27,6 +27,7 @@ class Value:
     doubtful: bool = False  # a glucose that may be in the other unit
     finger_prick: bool = False
     unreliable: bool = False  # an HbA1c taken while the person's was marked unreliable
+    undated: bool = False  # a test that came with no date, and so may be older than `at`
     at: datetime | None = None  # when it was measured or answered; None until it is stored
     inherited: bool = False
 
@@ -38,7 +39,7 @@ class Value:
 
     def dated(self, at: datetime | None, inherited: bool = False) -> "Value":
         """Several times as fast as `dataclasses.replace`, which an import would spend seconds in."""
-        flags = self.doubtful, self.finger_prick, self.unreliable
+        flags = self.doubtful, self.finger_prick, self.unreliable, self.undated
         return Value(self.typed, self.unit, self.amount, self.standard, *flags, at, inherited)
 
     def says_the_same(self, other: "Value") -> bool:
@@ -58,7 +59,7 @@ class Value:
         stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}
         if self.unit:
             stored["unit"], stored["amount"] = self.unit, self.amount
-        for flag in ("doubtful", "finger_prick", "unreliable", "inherited"):
+        for flag in ("doubtful", "finger_prick", "unreliable", "undated", "inherited"):
             if getattr(self, flag):
                 stored[flag] = True
         return stored

@@ -159,3 +159,4 @@ SYSTOLIC, DIASTOLIC = "systolic_mmhg", "diastolic_mmhg"
 SYMPTOMS = ("thirst_or_frequent_urination", "unintended_weight_loss")
 GLUCOSES = (FASTING, OGTT, RANDOM)
 TESTS = (HBA1C, *GLUCOSES)
+BLOOD_READINGS = (*TESTS, "ketones_mmol_l")

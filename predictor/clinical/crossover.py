@@ -9,7 +9,7 @@ from datetime import date
 from functools import cache
 
 from .answers import Answers, Value
-from .catalogue import AGE, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC, TESTS
+from .catalogue import AGE, BLOOD_READINGS, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC
 from .fields import Field, Questionnaire, Topic, Unit
 from .findings import Findings, judge
 from .terms import Guideline, Urgency
@@ -17,7 +17,7 @@ from .urgency import RULES, urgency_of, worst_first
 from .validator import Checked, validate
 
 # What the urgency rules read. The two pressures are one reading.
-READINGS = (*((name,) for name in (*TESTS, "ketones_mmol_l")), (SYSTOLIC, DIASTOLIC))
+READINGS = (*((name,) for name in BLOOD_READINGS), (SYSTOLIC, DIASTOLIC))
 MEASURED = {name for reading in READINGS for name in reading}
 STATES = {field.name for field in SCREENING.about(Topic.UNWELL, Topic.SITUATION, Topic.SYMPTOMS)}
 

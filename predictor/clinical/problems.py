@@ -27,14 +27,15 @@ MESSAGES = {
     "too_long_ago": _("%(value)s is more than 120 years ago."),
     "age_disagrees": _("%(value)s does not agree with the date of birth, which gives %(age)s."),
     "extra_cells": _("It has %(cells)s cells and the header has %(columns)s. Is there a stray separator?"),
-    # Only files and other systems meet these, so they need no translation.
+    # Only staff, files and other systems meet these, so they need no translation.
     "before_birth": "%(value)s is before the date of birth.",
     "not_a_mark": "“%(value)s” is not a test with its mark, such as “random_glucose finger_prick”.",
     "not_a_pressure": "“%(value)s” is not a blood pressure such as 120/80.",
     "not_the_record": "“%(value)s” differs from the record with this number, which has “%(recorded)s”. "
     "Check the number, or correct the record first.",
-    "same_as_before": "%(value)s has no date, and the record has the same result from %(day)s. "
-    "Give its date, to show whether it is a new test.",
+    "same_as_before": "%(value)s has no date, and the record has the same from %(day)s. "
+    "Give its date, to show whether it is new.",
+    "not_exact": "“%(value)s” is not an exact value. Give a number alone, such as the meter's limit.",
     "other": "%(message)s",
     # Possible but unlikely, so a form asks once.
     "unusual_height": _("%(value)s is very short for an adult. Is it right?"),

@@ -1,10 +1,11 @@
 """Reads one answer as people type it."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from .answers import Value
-from .catalogue import GLUCOSES, YES_NO
+from .catalogue import BLOOD_READINGS, GLUCOSES, YES_NO
 from .fields import Field, Unit
 from .problems import Unreadable
 
@@ -17,11 +18,20 @@ PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 DECIMAL_OR_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,])\d{3}")
 GROUPED = re.compile(r"(?!0)\d{1,3}(?P<group>[., '’])\d{3}((?!(?P=group))[.,]\d+)?")
 TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")
+FLAGGED = re.compile(
+    r"[<>≤≥]=? ?([\d.,]+).{0,9}|([\d.,]+) ?[(\[]?(?:[hl]{1,2}|high|low|[*!↑↓]+)[)\]*!]*", re.IGNORECASE
+)
+OFF_THE_METER = {"hi": 600, "lo": 40}  # in mg/dL, for what a meter shows past its range
 OTHER_MARKS = str.maketrans("٫．٬，\u00a0\u202f", "..,,  ")
 
 
 def is_blank(text: str) -> bool:
     return text.strip().casefold() in BLANKS
+
+
+def number_key(record_number: str) -> str:
+    """People retype a record number with other spaces and case, and a spreadsheet drops its leading zeros."""
+    return "".join(record_number.split()).lower().lstrip("0") or record_number
 
 
 def read_number(text: str, decimal_mark: str = "") -> float:
@@ -60,6 +70,18 @@ def read_value(field: Field, unit: Unit | None, text: str, decimal_mark: str) ->
         raise _out_of_range(field, unit, text, amount)
     doubtful = field.clinical_name in GLUCOSES and may_be_the_other_unit(amount, unit.suffix)
     return Value(text, unit.suffix, amount, unit.to_standard(amount), doubtful)
+
+
+def roughly(field: Field, unit: Unit | None, text: str, decimal_mark: str) -> Value | None:
+    """Of a blood result such as `>600`, `650 H` or `HI`. It is never stored, but it can show that care is urgent."""
+    if not unit or field.clinical_name not in BLOOD_READINGS:
+        return None
+    if field.clinical_name in GLUCOSES and (amount := OFF_THE_METER.get(text.strip().casefold())):
+        return Value(text, "mg_dl", amount, amount)
+    with suppress(Unreadable):
+        if match := FLAGGED.fullmatch(text.strip()):
+            return read_value(field, unit, match[1] or match[2], decimal_mark)
+    return None
 
 
 def may_be_the_other_unit(glucose: float, unit: str) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
 from .answers import Answers, Value
-from .catalogue import AGE, DATE_OF_BIRTH, GLUCOSES, SCREENING, TESTS
+from .catalogue import AGE, BLOOD_READINGS, DATE_OF_BIRTH, DAY, GLUCOSES, SCREENING
 from .findings import urgency_despite_problems
 from .history import History
 from .problems import Problem
@@ -21,7 +21,7 @@ DATES = frozenset({MEASURED_ON, *DATE_COLUMN.values()})
 ABOUT_VALUES = DATES | {MARKS}
 # What a form can say of one test and a row's answers cannot, as in "random_glucose finger_prick; hba1c unreliable".
 FINGER_PRICK, UNRELIABLE, UNIT_CONFIRMED = "finger_prick", "unreliable", "unit_confirmed"
-MARKED = {SCREENING.by_name[name].stem: name for name in (*TESTS, "ketones_mmol_l")}
+MARKED = {SCREENING.by_name[name].stem: name for name in BLOOD_READINGS}
 EARLIEST = date(1900, 1, 1)
 
 
@@ -30,6 +30,15 @@ def moment(when: date, now: datetime) -> datetime:
     if isinstance(when, datetime):
         return min(when.astimezone(now.tzinfo), now)
     return datetime.combine(when, time.max, now.tzinfo) if when < now.date() else now
+
+
+def turn(age: timedelta) -> tuple[bool, timedelta]:
+    """The order in which to store one person's readings.
+
+    Those of the last day go oldest first, so that each raises its alert. Then come the others, newest first, so that
+    none which has been replaced raises one.
+    """
+    return age > DAY, age if age > DAY else -age
 
 
 @dataclass(frozen=True, slots=True)

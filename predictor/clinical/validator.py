@@ -10,7 +10,7 @@ from .catalogue import AGE, DATE_OF_BIRTH, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC
 from .fields import Field, Questionnaire
 from .glycaemia import DIABETES, PREDIABETES
 from .problems import Problem, Unreadable
-from .reading import is_blank, read_value
+from .reading import is_blank, read_value, roughly
 
 FIELDS = SCREENING.by_name
 WHOLE_FORM = "answers"  # the column of a problem that is about no one answer
@@ -110,7 +110,9 @@ def _read_columns(questionnaire: Questionnaire, typed: Mapping[str, str], decima
         try:
             value = read_value(field, unit, text, decimal_mark)
         except Unreadable as error:
-            checked.problems.append(Problem(column, error.code, error.params))
+            if rough := roughly(field, unit, text, decimal_mark):
+                answers.setdefault(field.name, rough)
+            checked.problems.append(Problem(column, "not_exact" if rough else error.code, error.params))
             continue
         if value is None:
             continue

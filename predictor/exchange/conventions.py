@@ -16,6 +16,11 @@ DateOrder = Literal["dmy", "mdy"]
 CLEAR_DECIMAL = re.compile(r"\d*([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d{3}")
 ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?")
 DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+[., ]+)?(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+\d{2,4}\b.*")
+MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+A_DATE = re.compile(
+    rf"\b(\d\d?|\d{{4}})[-/.]\d\d?[-/.](\d\d?|\d{{4}})(?!\d)|\b({MONTH})[a-z]*\W+\d\d?|^(19|20)\d\d[01]\d[0-3]\d$",
+    re.IGNORECASE,
+)
 IN_DIGITS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: \d\d?:\d\d(?::\d\d)?)?")
 SIX_DIGITS = re.compile(r"\d{6}\b.*")  # day, month and year in any order
 LONGEST_DATE = 40
@@ -54,6 +59,8 @@ def iso_dates(
             raise UnclearDates(unclear)
         years = 120 if name == DATE_OF_BIRTH else 60
         read[name] = {text: _iso(text, True in orders and text in pairs[name], today, years) for text in dates}
+        if order:  # one that is the other way round casts doubt on what was said
+            read[name] |= {text: text for text, (a, b) in pairs[name].items() if (b if order == "dmy" else a) > 12}
     return read
 
 

@@ -38,15 +38,18 @@ def template(usual_unit: Callable[[Field], Unit]) -> list[str]:
     return [*IDENTIFYING, MEASURED_ON, *columns]
 
 
-def newest(entries: Sequence[Stored], diagnosed: bool) -> Stored:
+def as_diagnosed(entry: Stored) -> Stored:
+    """No answer undoes a diagnosis here, but it would in the clinic that imports it."""
+    return {name: value for name, value in entry.items() if (name, value["typed"]) != ("known_diabetes", "no")}
+
+
+def newest(entries: Sequence[Stored]) -> Stored:
     """Of each field, whether or not it still holds. `entries` are oldest first."""
     values = dict(entries[0])
     for entry in entries[1:]:
         for name, value in entry.items():
             if name not in values or datetime.fromisoformat(value["at"]) >= datetime.fromisoformat(values[name]["at"]):
                 values[name] = value
-    if diagnosed and "known_diabetes" in values:
-        values["known_diabetes"] = {**values["known_diabetes"], "typed": "yes"}
     return values
 
 

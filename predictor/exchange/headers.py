@@ -17,7 +17,9 @@ PRESSURE, PRESSURE_DATE = "blood_pressure", "blood_pressure_date"  # both number
 FOLLOW_UP = ("clinic", "step", "step_urgency", "due")
 ABOUT_A_REJECT = ("row", "problem", "urgency")
 IGNORED = "ignored"  # a heading that starts with this is left out with no question
-SOUNDS_LIKE_A_TEST = re.compile("gluc|bloodsugar|a1c|ogtt|ketone|^sugar($|level)|^(fpg|fbg|fbs|rbg|rbs)")
+SOUNDS_LIKE_A_TEST = re.compile(
+    "gluc|bloodsugar|a1c|glycated|glycosylated|glycoh|ogtt|ketone|hydroxybutyrate|^sugar($|level)|^(fpg|fbg|fbs|rbg|rbs|glu$)"
+)
 
 OTHER_NAMES = {"sex": "gender", "weight_lb": "weightlbs", "hba1c_percent": "a1cpercent"}
 IN_CLINIC_LISTS = {
@@ -81,6 +83,7 @@ class Headings:
                 for name in ("glucose", "bloodglucose", "bloodsugar"):
                     for key in (name, key_of(name + unit.suffix)):
                         self.vague.setdefault(key, []).append(column)
+        self.vague["ketones"] = [self.columns.pop("ketones")]  # they may be from urine
         self._dropped = {key_of(name) for name in questionnaire.dropped}
         if importing:
             self._dropped |= set(map(key_of, (*COLUMNS, *FOLLOW_UP, *ABOUT_A_REJECT)))  # we wrote those
@@ -93,8 +96,15 @@ class Headings:
     def drops(self, key: str) -> bool:
         return key in self._dropped or key.startswith(IGNORED)
 
+    def knows(self, heading: str) -> bool:
+        return (key := key_of(heading)) in self.columns or key in self.vague
+
     def score(self, row: Row) -> float:
-        """An import can be told what its columns hold, so there the fullest row serves if none is known."""
-        known = sum(key in self.columns or key in self.vague for key in map(key_of, row))
+        """A blood test counts twice beside another heading, so that a sheet of numbers and results is noticed.
+
+        An import can be told what its columns hold, so there the fullest row serves if none is known.
+        """
+        known = list(filter(self.knows, row))
+        a_test = len(known) > 1 and any(SOUNDS_LIKE_A_TEST.search(key_of(heading)) for heading in known)
         filled = sum(bool(cell.strip()) for cell in row)
-        return known or (1 - 1 / filled if self.importing and filled else 0)
+        return len(known) + a_test or (1 - 1 / filled if self.importing and filled else 0)

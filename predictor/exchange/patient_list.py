@@ -1,26 +1,25 @@
 """A clinic's own list, to import. Someone is there to answer questions about its columns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from predictor.clinical.catalogue import DATE_OF_BIRTH, DIASTOLIC, SCREENING, SYSTOLIC
 from predictor.clinical.problems import Problem
-from predictor.clinical.reading import DECIMAL_OR_THOUSANDS, is_blank, read_number
-from predictor.clinical.reports import DATE_COLUMN, MARKS, MEASURED_ON, Report, as_date
+from predictor.clinical.reading import DECIMAL_OR_THOUSANDS, is_blank, number_key, read_number
+from predictor.clinical.reports import DATE_COLUMN, MARKS, MEASURED_ON, Report, as_date, turn
 
-from .conventions import DateOrder, UnclearDates
+from .conventions import A_DATE, DateOrder, UnclearDates
 from .headers import ABOUT_A_REJECT, DETAILS, ID, IGNORED, PRESSURE, PRESSURE_DATE, Headings, key_of
 from .sheets import Row, UnreadableFile
 from .table import Column, Reading, Table
 
 OUR_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-A_DATE = re.compile(rf"\b(\d\d?|\d{{4}})[-/.]\d\d?[-/.](\d\d?|\d{{4}})(?!\d)|\b({MONTH})[a-z]*\W+\d\d?", re.IGNORECASE)
+NOTHING = re.compile(r"0+|none|nil|no|new|pending|tbc|tbd|no (phone|email|number)", re.IGNORECASE)
 EXAMPLES = 3
 MOST_ROWS_EACH = 200
 
@@ -58,13 +57,21 @@ class Arrival:
     details: Mapping[str, str]
     report: Report
     problems: list[Problem]
+    other_numbers: Sequence[str] = ()  # any of which may be the clinic's
+    corrected: Collection[str] = ()  # the fields whose value replaces one that was sent before
+    withdrawn: Sequence[Report] = ()  # values that should never have been sent
+
+
+def is_absent(detail: str) -> bool:
+    """Lists have words for a number that is missing, and two people must not share such a one."""
+    return is_blank(detail) or bool(NOTHING.fullmatch(detail))
 
 
 class PatientList:
     """Its rows can be read once it has no `questions`."""
 
     def __init__(self, path: Path, today: date, choices: Choices) -> None:
-        self.table, self._choices = Table(path, Headings(SCREENING, importing=True)), choices
+        self.table, self._choices, self._today = Table(path, Headings(SCREENING, importing=True)), choices, today
         if not self.table.rows:
             raise UnreadableFile("It has no rows under its header.")
         self.columns = self._guesses()
@@ -92,7 +99,9 @@ class PatientList:
         numbered = any(column.holds == "record_number" for column in columns)
         for place, column in enumerate(columns):
             if column.holds == ID and not any(map(OUR_ID.fullmatch, self._examples(place))):
-                columns[place] = replace(column, holds="" if numbered else "record_number")
+                counting = not numbered and all(row[place] == str(n) for n, row in enumerate(self.table.rows[:100], 1))
+                holds, options = "" if numbered or counting else "record_number", ["record_number"] * counting
+                columns[place] = replace(column, holds=holds, options=options)
             elif column.holds in ("phone", "email") and column.holds in taken:
                 columns[place] = replace(column, holds="")
             taken.add(column.holds)
@@ -107,13 +116,15 @@ class PatientList:
         return [cell[:60] for cell in dict.fromkeys(cells)][:EXAMPLES]
 
     def _question(self, column: Column, examples: list[str]) -> str:
+        if list(column.options) == ["record_number"]:
+            return f"Is “{column.heading}” the record number, or does it only count the rows?"
         if column.options:
             return f"What does “{column.heading}” hold, and in which unit?"
         if column.seems_a_test:
             return f"“{column.heading}” seems to hold blood results. Which test is it, and in which unit?"
         if column.holds and sum(other.holds == column.holds for other in self._filled()) > 1:
             return f"“{column.heading}” and another column both hold “{WORDS[column.holds]}”. Which one does?"
-        if column.unknown and self.undated and any(map(A_DATE.search, examples)):
+        if column.dates_a_test or (column.unknown and self.undated and any(map(A_DATE.search, examples))):
             return f"“{column.heading}” seems to hold dates. Is that when something was measured?"
         return ""
 
@@ -151,9 +162,18 @@ class PatientList:
         keys = [self.reading.places[name] for name in (ID, "record_number") if name in self.reading.places]
         people: dict[object, list[int]] = {}
         for index, row in enumerate(self.table.rows):
-            key = next((row[place].casefold() for place in keys if not is_blank(row[place])), None)
+            key = next((number_key(row[place]) for place in keys if not is_absent(row[place])), None)
             people.setdefault(key or hash(tuple(row)), []).append(index)
-        return list(people.values())
+        return [sorted(rows, key=self._turn) if len(rows) > 1 else rows for rows in people.values()]
+
+    def _turn(self, index: int) -> tuple[bool, timedelta]:
+        row, reading = self.table.rows[index], self.reading
+        days = (
+            as_date(dates[row[reading.places[name]]][:10])
+            for name, dates in reading.dates.items()
+            if name != DATE_OF_BIRTH
+        )
+        return turn(self._today - max(filter(None, days), default=self._today))
 
     def arrivals(self, person: list[int]) -> Iterator[Arrival]:
         usual = {MEASURED_ON: day} if (day := self._choices.measured_on) else {}

@@ -9,6 +9,7 @@ from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING, TESTS
 from predictor.clinical.crossover import clinical_values, read_for_the_rules, rules_only
 from predictor.clinical.fields import Questionnaire
+from predictor.clinical.reports import DATE_COLUMN
 from predictor.clinical.validator import Checked, validate
 
 from .conventions import DateOrder
@@ -69,6 +70,11 @@ class PeopleFile:
             raise UnreadableFile(
                 f"The column “{test.heading}” seems to hold blood results. Rename it to one of {', '.join(TESTS)} or "
                 "ketones_mmol_l, with the right unit, or remove it."
+            )
+        if not questionnaire.research and (dates := next((column for column in columns if column.dates_a_test), None)):
+            raise UnreadableFile(
+                f"The column “{dates.heading}” seems to date a test. Rename it to {DATE_COLUMN[TESTS[0]]} or the like, "
+                "or remove it."
             )
 
     @property

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial, reduce
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import charset_normalizer
@@ -47,11 +47,26 @@ def read_rows(path: Path, header_score: Callable[[Row], float], examples: list[s
             raise UnreadableFile(f"It has no header row with names such as {', '.join(examples)}.")
         if is_workbook and len(tables := [name for name in headers if headers[name][0] >= FEWEST_HEADINGS]) > 1:
             raise UnreadableFile(f"More than one sheet holds people: {', '.join(tables)}. Save each as its own file.")
-        yield from islice(enumerate(ways[best](), 1), line, None)
+        rows = enumerate(ways[best](), 1)
+        yield line + 1, _header([row for _, row in islice(rows, line + 1)], header_score)
+        yield from rows
     except (CalamineError, csv.Error, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UnreadableFile(f"It is damaged, or is not a spreadsheet: {error}.") from error
     except OSError as error:
         raise UnreadableFile(f"{error.strerror}.") from error
+
+
+def two_tables(line: int) -> UnreadableFile:
+    return UnreadableFile(f"Row {line:,} starts a second table, with other columns. Save each as its own file.")
+
+
+def _header(top: list[Row], header_score: Callable[[Row], float]) -> Row:
+    """The last of these rows. A heading that is merged over two rows has its words in the upper one."""
+    *above, header = top
+    if any(header_score(row) >= FEWEST_HEADINGS and not re.search(r"\b\d", " ".join(row)) for row in above[:-1]):
+        raise two_tables(len(top))
+    upper = [cell if header_score([cell]) >= 1 else "" for cell in (above[-1] if above else [])]
+    return [cell if cell.strip() else over for cell, over in zip_longest(header, upper[: len(header)], fillvalue="")]
 
 
 def _check_size(size: int) -> None:

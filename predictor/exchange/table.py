@@ -8,18 +8,22 @@ from datetime import date
 from itertools import islice
 from pathlib import Path
 
-from predictor.clinical.catalogue import DATE_OF_BIRTH, DIASTOLIC, SCREENING, SYSTOLIC
+from predictor.clinical.catalogue import DATE_OF_BIRTH, DIASTOLIC, HBA1C, SCREENING, SYSTOLIC
 from predictor.clinical.problems import Problem
-from predictor.clinical.reading import PLAIN, is_blank
-from predictor.clinical.reports import ABOUT_VALUES, DATE_COLUMN, DATES, Report
+from predictor.clinical.reading import is_blank
+from predictor.clinical.reports import ABOUT_VALUES, DATE_COLUMN, DATES, MEASURED_ON, Report
 
-from .conventions import DateOrder, decimal_mark, iso_dates
+from .conventions import A_DATE, DateOrder, decimal_mark, iso_dates
 from .formulas import restored
-from .headers import PRESSURE, PRESSURE_DATE, SOUNDS_LIKE_A_TEST, Headings, key_of
-from .sheets import Row, UnreadableFile, read_rows
+from .headers import DETAILS, ID, PRESSURE, PRESSURE_DATE, SOUNDS_LIKE_A_TEST, Headings, key_of
+from .layouts import widen
+from .sheets import Row, UnreadableFile, read_rows, two_tables
 
 MOST_ROWS, MOST_COLUMNS = 500_000, 1000
 TWO_PRESSURES = re.compile(r"([\d.,]+) ?/ ?([\d.,]+)(?: ?mm ?hg)?", re.IGNORECASE)
+TWO_NUMBERS, A_RESULT = re.compile(r"\d\d\D{1,6}\d\d"), re.compile(r"(?<![^\W_])\d|^(hi|lo)$", re.IGNORECASE)
+AS_A_FRACTION, TO_COME = re.compile(r"0[.,]([0-2]\d)(\d*)"), re.compile("due|next")
+NOT_KNOWN = ("unknown", "?")
 HOLD_DATES = DATES | {DATE_OF_BIRTH, PRESSURE_DATE}
 
 
@@ -30,6 +34,7 @@ class Column:
     unknown: bool = False  # and so worth naming as ignored
     options: Sequence[str] = ()  # where its heading leaves the unit or the test open
     seems_a_test: bool = False
+    dates_a_test: bool = False  # or seems to
 
 
 class _Cells(dict[str, str]):
@@ -57,23 +62,41 @@ class Table:
         for row in self.rows:
             row += [""] * (len(header) - len(row))
         headings = [tidy(cell)[:80] for cell in header]
+        self._drop_further_headers(headings)
+        widen(headings, self.rows, known)
         times = Counter(headings)
         self.columns = [
             self._guess(place, text, text if text and times[text] == 1 else f"{text} (column {place + 1})".strip())
             for place, text in enumerate(headings)
         ]
 
+    def _drop_further_headers(self, header: Row) -> None:
+        """Rows under a different one would be misread. They are looked for where distinct cells are few."""
+        keys, knows = list(map(key_of, header)), self.known.knows
+        places = [place for place, key in enumerate(keys) if self.known.columns.get(key) not in (ID, *DETAILS)]
+        words = {place: {c for c in self.distinct(place) if c[:1].isalpha() and knows(c)} for place in places}
+        found = {n for place, some in words.items() if some for n, row in enumerate(self.rows) if row[place] in some}
+        for index in sorted(found, reverse=True):
+            if list(map(key_of, row := self.rows[index])) == keys:
+                del self.rows[index], self.lines[index]
+            elif sum(map(knows, row)) > 1 and not any(cell[:1].isdecimal() for cell in row):
+                raise two_tables(self.lines[index])
+
     def _guess(self, place: int, text: str, heading: str) -> Column:
         holds, cells = self.known.columns.get(key := key_of(text), ""), (row[place] for row in self.rows)
-        if holds == PRESSURE and not any(map(TWO_PRESSURES.match, cells)):  # it may be a yes or a no
+        if holds == PRESSURE and not any(map(TWO_NUMBERS.search, cells)):  # it may be a yes or a no
             return Column(heading, unknown=True)
         if holds or not text or self.known.drops(key):
             return Column(heading, holds)
         if key in self.known.vague:
             return Column(heading, options=self.known.vague[key])
         # Ignoring a column of blood results could call someone well who is not.
-        a_test = bool(SOUNDS_LIKE_A_TEST.search(key)) and any(map(PLAIN.fullmatch, cells))
-        return Column(heading, unknown=True, seems_a_test=a_test)
+        if not SOUNDS_LIKE_A_TEST.search(key):
+            return Column(heading, unknown=True)
+        dates = {bool(A_DATE.search(cell)) for cell in set(cells) if A_RESULT.search(cell)}
+        return Column(
+            heading, unknown=True, seems_a_test=False in dates, dates_a_test=True in dates and not TO_COME.search(key)
+        )
 
     def distinct(self, place: int) -> set[str]:
         return {row[place] for row in self.rows}
@@ -97,6 +120,8 @@ class Reading:
         for name, dates in self.dates.items():
             if name in typed:
                 typed[name] = dates[typed[name]]
+        if fraction := AS_A_FRACTION.fullmatch(typed.get(HBA1C, "")):  # a cell formatted as a percentage
+            typed[HBA1C] = f"{int(fraction[1])}{self.mark or '.'}{fraction[2].rstrip('0') or 0}"
         problems = []
         if len(row) > self.width and any(row[self.width :]):
             problems.append(Problem("row", "extra_cells", {"cells": len(row), "columns": self.width}))
@@ -109,7 +134,18 @@ class Reading:
 
     def report(self, typed: dict[str, str], usual: dict[str, str] | None = None) -> Report:
         """`typed` holds no more than answers, dates and marks. `usual` stands in for what it lacks of the last two."""
-        about = {name: text for name in self._about if not is_blank(text := typed.pop(name, ""))}
+        said = {name: typed.pop(name) for name in self._about if name in typed}
+        about = {name: text for name, text in said.items() if not is_blank(text) or _date_not_known(name, text, typed)}
         if PRESSURE_DATE in typed and not is_blank(day := typed.pop(PRESSURE_DATE)):
             about = {DATE_COLUMN[SYSTOLIC]: day, DATE_COLUMN[DIASTOLIC]: day} | about
         return Report(typed, (usual or {}) | about, self.mark)
+
+
+def _date_not_known(column: str, text: str, typed: dict[str, str]) -> bool:
+    """Of a value that lapses. That is not the same as today, so it is left for the validator to refuse."""
+    if text.casefold() not in NOT_KNOWN:
+        return False
+    fields = (
+        SCREENING.columns[name][0] for name, cell in typed.items() if name in SCREENING.columns and not is_blank(cell)
+    )
+    return any(field.holds and column in (MEASURED_ON, DATE_COLUMN.get(field.name)) for field in fields)

@@ -4,7 +4,9 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cache
+from itertools import product
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -16,14 +18,15 @@ from django.core.validators import validate_email
 from diabetesapp import languages
 from predictor.actions.batches import Batch, Casenotes
 from predictor.clinical import news
+from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
 from predictor.clinical.follow_up import ENDINGS
 from predictor.clinical.problems import Problem, Unreadable
-from predictor.clinical.reading import as_code, is_blank, read_value
+from predictor.clinical.reading import as_code, is_blank, number_key, read_value
 from predictor.clinical.reports import as_date, urgency_of_refused
 from predictor.clinical.terms import Urgency
 from predictor.exchange.headers import ID
-from predictor.exchange.patient_list import OUR_ID, Arrival
+from predictor.exchange.patient_list import OUR_ID, Arrival, is_absent
 from predictor.models import Assessment, Patient, search
 from predictor.models.entries import OPT_OUT
 
@@ -47,8 +50,15 @@ class Verdict:
 
 def take(arrivals: Sequence[Arrival], batch: Batch) -> list[Verdict]:
     rows = [_Row(arrival, batch) for arrival in arrivals]
-    batch.load({r.id for r in rows if r.id}, {r.number for r in rows if r.number}, [r.key for r in rows])
-    return [row.take() for row in rows]
+    numbers = {number for row in rows for number in (row.number, *row.arrival.other_numbers)}
+    batch.load({row.id for row in rows if row.id}, numbers, [row.key for row in rows])
+    verdicts = [row.take() for row in rows]
+    for place, row in enumerate(rows):
+        if verdicts[place].problems and not row.record:  # a later row may have made its patient
+            verdicts[place] = row.take()
+    for row, verdict in zip(rows, verdicts, strict=True):
+        row.end(verdict)  # last, since a form that follows an ending is a return to the list
+    return verdicts
 
 
 def unnamed(number: str, patient_id: UUID) -> str:
@@ -56,10 +66,24 @@ def unnamed(number: str, patient_id: UUID) -> str:
     return f"Record {number}" if number else f"Patient {patient_id.hex[:8]}"
 
 
+def fault_in(column: str, text: str) -> str:
+    """Why a detail cannot be stored, if it cannot."""
+    if len(text) > (LONGEST[column] or 0):
+        return f"It is longer than {LONGEST[column]} characters."
+    if ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
+        return f"A spreadsheet has rounded it to {text}. Format the column as text."
+    try:
+        VALIDATORS.get(column, str)(text)
+    except ValidationError as error:
+        return f"“{text}” cannot be used. {error.messages[0]}"
+    return ""
+
+
 class _Row:
     def __init__(self, arrival: Arrival, batch: Batch) -> None:
-        self.report, self.batch, self.problems = arrival.report, batch, list(arrival.problems)
-        given = {name: text for name, text in arrival.details.items() if "name" in name or not is_blank(text)}
+        self.arrival, self.report, self.batch, self.problems = arrival, arrival.report, batch, list(arrival.problems)
+        self.record: Casenotes | None = None
+        given = {name: text for name, text in arrival.details.items() if "name" in name or not is_absent(text)}
         self.id = self._id(given.get(ID, ""))
         self.details = self._details(given)
         self.number = self.details.get("record_number", "")
@@ -87,19 +111,11 @@ class _Row:
         )
         texts = given | {"name": " ".join(f"{first} {name} {last}".split())}
         details: dict[str, Any] = {}
-        for column, longest in LONGEST.items():
-            if not (text := texts.get(column)):
-                continue
-            if len(text) > (longest or 0):
-                self._refuse(column, f"It is longer than {longest} characters.")
-            elif ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
-                self._refuse(column, f"A spreadsheet has rounded it to {text}. Format the column as text.")
-            else:
-                try:
-                    VALIDATORS.get(column, str)(text)
-                    details[column] = text
-                except ValidationError as error:
-                    self._refuse(column, f"“{text}” cannot be used. {error.messages[0]}")
+        for column in LONGEST:
+            if (text := texts.get(column)) and (fault := fault_in(column, text)):
+                self._refuse(column, fault)
+            elif text:
+                details[column] = text
         if born := as_date(self.report.typed.get(DATE_OF_BIRTH, "")):
             details[DATE_OF_BIRTH] = born
         return details
@@ -127,44 +143,77 @@ class _Row:
             except (Unreadable, KeyError):
                 values[column] = text
         who = (
-            self.number.upper() or self.id or (search.name_key(self.details.get("name", "")), self.details.get("phone"))
+            number_key(self.number)
+            or self.id
+            or (search.name_key(self.details.get("name", "")), self.details.get("phone"))
         )
         said = sorted(item for item in (values | dict(self.report.about)).items() if item[1] is not None)
         return hashlib.sha256(repr((self.batch.clinic.pk, who, said)).encode()).hexdigest()
 
     def take(self) -> Verdict:
         batch, now = self.batch, self.batch.clinic.now()
-        known = self._find()
+        self.record = known = self._find()
         record = known or Casenotes(self._new_patient())
         history, report = record.history(now), self.report
         held = history.held()
         if (born := record.patient.date_of_birth) and is_blank(report.typed.get(DATE_OF_BIRTH, "")):
             report = replace(report, typed={**report.typed, DATE_OF_BIRTH: born.isoformat()})
         checked = report.check(now, held)
-        before = batch.sent_before.get(self.key)
+        before, new = batch.sent_before.get(self.key), checked.answers
         same_file = before and before.request_digest == batch.request.digest
         problems = [*self.problems, *self._explained(checked.problems, bool(known))]
         if known:
+            withdrawn = (one.brought for one in known.assessments if one.in_error_at and not one.form.research)
+            entries = [*history.entries, *news.mistakes_repeated(checked.answers, withdrawn, held, now)]
+            new = news.news(checked.answers, entries, held, now)
             problems += [*self._someone_else(record.patient), *news.contradictions(checked.answers, held, now)]
-            problems += () if same_file else news.unclear_repeats(checked.answers, history.entries, now)
+            problems += () if same_file else news.unclear_repeats(checked.answers, entries, held, now)
+            problems += self._disowned(known, new, now)
         if problems and (self.problems or not same_file):
             return Verdict(REJECTED, problems, urgency_of_refused(checked.answers, held, now, batch.clinic.limits))
         if before and not known:
             return Verdict(UNCHANGED, assessment=before)
-        new = news.news(checked.answers, history.entries, held, now) if known else checked.answers
         verdict = Verdict(UNCHANGED, assessment=before or next((a for a in record.assessments[::-1] if a.stands), None))
         if new and not before:
             verdict = Verdict(UPDATED if known else NEW, assessment=batch.add(record, history, new, self.key))
         if self._amend(record, verdict) and verdict.kind == UNCHANGED:
             verdict.kind = UPDATED
+        self.record = record
         return verdict
+
+    def end(self, verdict: Verdict) -> None:
+        """Only once, so that a stale list cannot take off again someone who has come back."""
+        if verdict.problems or not (self.ended and self.record):
+            return
+        if all(entry.kind != self.ended for entry in self.record.entries):
+            self.batch.end(self.record, self.ended)
+            verdict.kind = UPDATED if verdict.kind == UNCHANGED else verdict.kind
 
     def _find(self) -> Casenotes | None:
         by_id = self.batch.with_id(self.id) if self.id else None
         by_number = self.batch.with_number(self.number) if self.number else None
         if by_id and self.number and by_number is not by_id and (by_number or by_id.patient.record_number):
             self._refuse("record_number", f"“{self.number}” is not the number of the patient with this id.")
-        return by_id or by_number
+        # Other numbers may be from another series, so they count only where the rest agrees.
+        others = filter(None, map(self.batch.with_number, self.arrival.other_numbers))
+        born = self.details.get(DATE_OF_BIRTH)
+        alike = (
+            o for o in others if born and born == o.patient.date_of_birth and not any(self._someone_else(o.patient))
+        )
+        return by_id or by_number or next(alike, None)
+
+    def _disowned(self, record: Casenotes, new: Answers, now: datetime) -> Iterator[Problem]:
+        """Only staff withdraw an assessment, since it may hold other values too."""
+        wrong = [(name, value, True) for name in self.arrival.corrected if (value := new.get(name))]
+        wrong += [(n, v, False) for report in self.arrival.withdrawn for n, v in report.check(now).answers.items()]
+        for (name, value, corrected), one in product(wrong, record.assessments):
+            sent = one.stands and one.source == self.batch.request.source
+            if sent and news.disowns(name, value, one.brought, now, corrected):
+                done = "corrects" if corrected else "withdraws"
+                message = (
+                    f"It {done} a value in assessment {one.pk}. Mark that as entered in error, and send this again."
+                )
+                yield Problem(name, "other", {"message": message})
 
     def _new_patient(self) -> Patient:
         pk = self.batch.id_here(self.id) if self.id else uuid4()
@@ -181,14 +230,12 @@ class _Row:
         return [Problem(column, "other", {"message": message}), *(one for one in problems if one.code != "required")]
 
     def _someone_else(self, patient: Patient) -> Iterator[Problem]:
-        """With the same birth date, one name in common is enough, since people marry."""
         name, born = self.details.get("name"), self.details.get(DATE_OF_BIRTH)
         if born and patient.date_of_birth and born != patient.date_of_birth:
             yield Problem(DATE_OF_BIRTH, "not_the_record", {"value": born, "recorded": patient.date_of_birth})
-        if name and _has_a_name(patient) and name != unnamed(self.number, self.id or patient.pk):
-            shared = set(search.words(name)) & set(search.words(patient.name))
-            if not (search.similar_names(name, patient.name) or (shared and born and born == patient.date_of_birth)):
-                yield Problem("name", "not_the_record", {"value": name, "recorded": patient.name})
+        named = name and _has_a_name(patient) and name != unnamed(self.number, self.id or patient.pk)
+        if named and not search.same_person(str(name), patient.name, bool(born and born == patient.date_of_birth)):
+            yield Problem("name", "not_the_record", {"value": name, "recorded": patient.name})
 
     def _amend(self, record: Casenotes, verdict: Verdict) -> bool:
         """A file fills gaps in what staff and the patient have said, and never overrules it."""
@@ -203,8 +250,6 @@ class _Row:
         verdict.other_details = other_phone or email.lower() != patient.email.lower()
         if self.opted_out and not patient.opted_out and all(entry.kind != OPT_OUT for entry in record.entries):
             self.batch.opt_out(record)
-        if self.ended and not any(entry.contact for entry in record.entries):
-            self.batch.end(record, self.ended)
         return len(record.entries) > entries
 
 

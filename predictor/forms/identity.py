@@ -105,8 +105,8 @@ class DetailsForm(IdentityForm):
 
     def clean_record_number(self) -> str:
         number: str = self.cleaned_data["record_number"]
-        others = self.patient.clinic.patients.filter(record_number=number).exclude(pk=self.patient.pk)
-        if number and (other := others.first()):
+        others = self.patient.clinic.patients.numbered(number).exclude(pk=self.patient.pk)
+        if other := others.first():
             if other.current == self.patient:
                 raise forms.ValidationError("A merge brought this number to the record already, and search finds it.")
             raise forms.ValidationError(f"This number is on the record of {other.current.name}. Search for it.")

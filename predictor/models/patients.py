@@ -8,6 +8,7 @@ from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.follow_up import AFTER_THE_WAIT, REASONS, Step
 from predictor.clinical.history import History
+from predictor.clinical.reading import number_key
 from predictor.clinical.terms import Urgency
 from predictor.clinical.validator import age_on
 
@@ -35,6 +36,10 @@ class PatientQuerySet(models.QuerySet["Patient"]):
     def matching(self, typed: str) -> Self:
         return self.filter(search.condition(typed)).exclude(ended=MERGED)
 
+    def numbered(self, *record_numbers: str) -> Self:
+        """However they are spelled. Merged records are among them."""
+        return self.filter(number_key__in={number_key(number) for number in record_numbers if number})
+
     def alerted(self) -> Self:
         return self.filter(alert_rank__gt=0)
 
@@ -60,6 +65,7 @@ class Patient(Record):
     # `place`, `is_overdue` and `place_until` in step with the calendar.
     search_text = models.TextField(default="")
     name_key = models.TextField(default="")
+    number_key = models.TextField(default="")
     step = models.CharField(max_length=20, default=Step.CLOSED.value)  # see `current_step`
     wait_until = models.DateField(default=date.max)  # there is nothing to do before this day
     due = models.DateField(null=True)
@@ -116,6 +122,7 @@ class Patient(Record):
             models.Index(fields=["clinic", "alert_rank"], condition=models.Q(alert_rank__gt=0), name="alerts"),
             models.Index(fields=["date_of_birth", "clinic"], name="same_birth_date"),
             models.Index(fields=["name_key", "clinic"], name="same_name"),
+            models.Index(fields=["number_key", "clinic"], name="same_number"),
             models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="aliases"),
         ]
 

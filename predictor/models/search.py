@@ -102,5 +102,14 @@ def similar_names(one: str, other: str) -> bool:
     return fewer <= more or (letters.quick_ratio() >= ALIKE_FROM and letters.ratio() >= ALIKE_FROM)
 
 
+def same_person(one: str, other: str, same_birth_date: bool) -> bool:
+    """Of two names under one record number. People marry, twins share a surname, and Mario is not Maria."""
+    fewer, more = sorted((words(one), words(other)), key=len)
+    if any(all(word in b or word in {w[0] for w in b} for word in a) for a, b in ((fewer, more), (more, fewer))):
+        return True
+    given = [(words(name.partition(",")[2] or name) or [""])[0] for name in (one, other)]
+    return same_birth_date and (similar_names(one, other) or given[0] in words(other) or given[1] in words(one))
+
+
 def same_phone(one: str, other: str) -> bool:
     return bool(one) and digits(one)[-LOCAL_DIGITS:] == digits(other)[-LOCAL_DIGITS:]

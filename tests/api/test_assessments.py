@@ -109,3 +109,10 @@ def test_urgency_is_not_none_until_the_model_has_spoken(api, post, score):
     assert sent.json()["urgency"] is None
     score()
     assert api.get(sent["Location"]).json()["urgency"] == "none"
+
+
+def test_a_refusal_judges_the_answers_with_what_the_record_holds(api, assess):
+    patient = assess(WELL | {"pregnant": "yes"}).patient
+    body = {"patient": patient.pk, "answers": {"systolic_mmhg": 165, "diastolic_mmhg": 100}, "measured_on": "today"}
+    refused = api.post("/api/v1/assessments/", body, "application/json")
+    assert (refused.status_code, refused.json()["urgency"]) == (400, "emergency")

@@ -110,3 +110,24 @@ def test_an_unknown_column_of_blood_results_is_asked_about_but_their_date_is_not
     with pytest.raises(UnreadableFile, match="A1C"):
         read(f"age,{BODY},A1C\n50,f,160,70,12")
     assert read(f"age,{BODY},A1C date\n50,f,160,70,2026-01-01")[0][2] == []
+
+
+@pytest.mark.parametrize(
+    "second", [f"age,{BODY.replace('kg', 'lb')}\n50,f,160,128", f"age,{BODY},waist_cm\n50,f,160,70,80"]
+)
+def test_a_second_table_with_other_columns_is_refused(read, second):
+    with pytest.raises(UnreadableFile, match="Row 4 starts a second table"):
+        read(f"age,{BODY}\n50,f,160,70\n\n{second}")
+
+
+def test_a_header_that_is_repeated_or_merged_over_two_rows_gives_the_same(read):
+    header, *rows = CLEAN.splitlines()
+    assert read("\n".join([header, rows[0], header.upper(), rows[1]])) == read(CLEAN)
+    assert read("\n".join([",,,,,,general_health", header.removesuffix("general_health"), *rows])) == read(CLEAN)
+
+
+def test_an_hba1c_formatted_as_a_percentage_is_read_as_one(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "people.xlsx") as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, ["age", *BODY.split(","), "HbA1c (%)"])
+        sheet.write_row(1, 0, [50, "f", 160, 70, 0.065])
+    assert read(None, "people.xlsx")[0][1]["hba1c_percent"] == 6.5

@@ -163,7 +163,7 @@ def test_a_repeated_test_is_never_taken_for_a_second_one(bring, later, ago):
 
     monthly(95)
     later(days=30)
-    assert "same result from" in problems(monthly(96))[0]
+    assert "has the same from" in problems(monthly(96))[0]
     assert counts(monthly(96, ago(30))) == (0, 1, 0, 0)
     assert (set(latest().brought), ada().step) == ({"age_years", "weight_kg"}, Step.CONFIRMATION_DUE)
     monthly(96, ago(1))

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from python_calamine import CalamineWorkbook
 
 from predictor.actions.assessments import Request, submit
+from predictor.clinical.outcome import COLUMNS
 from predictor.clinical.validator import validate
 from predictor.forms import files
 from predictor.models import Assessment, AuditEntry, Clinic, Import, Patient
@@ -121,23 +122,22 @@ def test_an_export_imports_into_another_clinic_with_nothing_lost(varied, as_nurs
         assert (first.new_patients, first.rejected, first.unchanged) == (1 if query else 4, 0, 0)
         assert [job.unchanged for job in repeats] == [first.rows] * 2
         scoring.explain_a_few()
+        # Old rows are stored last, so the results along the way can differ.
+        left_out = (*NOT_CARRIED, *COLUMNS) if history else NOT_CARRIED
         before, after = (
-            sorted(
-                rows_of(export(as_nurse, f"clinic={one.pk}{query}", identifying="on", **history), NOT_CARRIED),
-                key=name_of,
-            )
+            rows_of(export(as_nurse, f"clinic={one.pk}{query}", identifying="on", **history), left_out)
             for one in (clinic, other)
         )
         if kind == "xlsx":
             after, before = same_numbers(after), same_numbers(before)
-        assert ages_left_to_birth_dates(after) == ages_left_to_birth_dates(before)
+        assert in_order(ages_left_to_birth_dates(after)) == in_order(ages_left_to_birth_dates(before))
 
 
 NOT_CARRIED = ("id", "clinic", "step", "step_urgency", "due")
 
 
-def name_of(row):
-    return row["name"]
+def in_order(rows):
+    return sorted(rows, key=lambda row: str(sorted(row.items())))
 
 
 def same_numbers(rows):

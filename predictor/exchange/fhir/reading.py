@@ -1,248 +1,191 @@
-"""A record system's bundle of one Patient and their Observations, as what a file's rows would have said."""
+"""A record system's bundle about one Patient, as what a file's rows would have said."""
 
 import hashlib
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
-from typing import Any
+from datetime import date, datetime
+from itertools import groupby
+from math import isclose
 from uuid import NAMESPACE_OID, uuid5
 
-from predictor.clinical.catalogue import DATE_OF_BIRTH, RANDOM, SCREENING, TESTS
-from predictor.clinical.fields import Field
-from predictor.clinical.problems import Problem
-from predictor.clinical.reports import DATE_COLUMN, FINGER_PRICK, MARKS, Report, as_date
-from predictor.exchange.headers import ID, SOUNDS_LIKE_A_TEST, key_of
+from predictor.clinical.answers import Value
+from predictor.clinical.catalogue import DATE_OF_BIRTH, DAY, DIASTOLIC, QUARTER, SCREENING, SYSTOLIC, TESTS
+from predictor.clinical.crossover import MEASURED, STATES
+from predictor.clinical.fields import Topic
+from predictor.clinical.problems import Problem, Unreadable
+from predictor.clinical.reading import read_value
+from predictor.clinical.reports import DATE_COLUMN, MARKS, Report, as_date, turn
+from predictor.clinical.validator import age_on
+from predictor.exchange.headers import ID
 from predictor.exchange.patient_list import Arrival
 
-from . import codes
+from . import observations, patient
+from .elements import at, each, text
+from .observations import A_TEST, Reading
 
 BUNDLE = "bundle"  # the column of a problem that is about no one field
-NO_RESULT = ("entered-in-error", "cancelled", "registered")
-NOT_RECORD_NUMBERS = {"SS", "DL", "PPN"}  # social security, driving licence, passport
-MOST_OF_A_TEST = 20
-NOT_A_BLOOD_TEST = re.compile("urine|estimated|mean value|fluid", re.IGNORECASE)
+WITHDRAWN, NO_RESULT, CORRECTED = ("entered-in-error", "cancelled"), "registered", ("corrected", "amended")
+MOST_OF_A_FIELD = 20
+ADULT, FULLY_GROWN = 18, 20
+# If one of these cannot be read, the bundle is refused. Any other is left out.
+ESSENTIAL = MEASURED | STATES | {field.name for field in SCREENING.required}
 
 
 class NotABundle(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Reading:
-    column: str
-    text: str
-    when: str
-    marks: tuple[str, ...]
-
-    @property
-    def order(self) -> datetime:
-        """One with no date is today's, and one with a wrong date comes first so as to be refused."""
-        if not (when := as_date(self.when, with_time=True)):
-            return datetime.max.replace(tzinfo=UTC)
-        return when if isinstance(when, datetime) else datetime.combine(when, time(12), UTC)
-
-
 @dataclass
 class Contents:
     digest: str
-    arrivals: list[Arrival] = field(default_factory=list)  # the newest of each field, and then earlier blood tests
+    now: datetime
+    arrivals: list[Arrival] = field(default_factory=list)  # one value of each field, and then further readings
     ignored: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def refuse(self, column: str, message: str) -> None:
+        self.problems.append(Problem(column, "other", {"message": message}))
+
+    def ignore(self, reading: Reading, why: str) -> None:
+        self.ignored.append(f"{reading.title}: {why}")
 
 
-def read(bundle: object) -> Contents:
-    if _text(bundle, "resourceType") != "Bundle":
+def read(bundle: object, now: datetime) -> Contents:
+    if text(bundle, "resourceType") != "Bundle":
         raise NotABundle("Send a FHIR Bundle.")
-    entries = _list(bundle, "entry")
-    patients = [entry for entry in entries if _text(entry, "resource", "resourceType") == "Patient"]
+    entries = list(_entries(bundle))
+    patients = [entry for entry in entries if text(entry, "resource", "resourceType") == "Patient"]
     if len(patients) != 1:
         raise NotABundle(f"It needs exactly one Patient, and has {len(patients)}.")
-    patient, contents, problems = (
-        patients[0]["resource"],
-        Contents(hashlib.sha256(json.dumps(bundle).encode()).hexdigest()),
-        list[Problem](),
-    )
-    if _at(patient, "deceasedBoolean") is True or _at(patient, "deceasedDateTime"):
+    person = at(patients[0], "resource")
+    if at(person, "deceasedBoolean") is True or at(person, "deceasedDateTime"):
         raise NotABundle("This Patient has died.")
-    readings: defaultdict[str, list[Reading]] = defaultdict(list)
-    for entry in entries:
-        kind = _text(resource := _at(entry, "resource"), "resourceType")
-        if kind == "Observation" and not _is_about(resource, patients[0]):
-            raise NotABundle(
-                f"An Observation is about “{_text(resource, 'subject', 'reference')[:80]}”, not its Patient."
-            )
-        if kind == "Observation" and _text(resource, "status") not in NO_RESULT:
-            for part in (resource, *_list(resource, "component")):
-                _read_part(part, resource, readings, problems, contents.ignored)
-        elif kind != "Patient":
-            contents.ignored.append(f"Observation {_name(resource)}: no result" if kind == "Observation" else kind[:40])
-    rounds = _in_rounds(readings, problems)
-    details, typed = _details(patient), _said_of(patient)
+    contents = Contents(hashlib.sha256(json.dumps(bundle).encode()).hexdigest(), now)
+    found = list(_readings(entries, patients[0], contents))
+    details, said = patient.details(person), patient.answers(person)
+    valid = [one for one in found if one.status not in WITHDRAWN]
+    rounds = _in_rounds(valid, as_date(said[DATE_OF_BIRTH]), contents)
+    if not (details.keys() & {ID, "name"} or said[DATE_OF_BIRTH]):
+        contents.refuse("name", "The Patient needs a name or a birthDate, to show that the number is the right one.")
     if not details.keys() & {ID, "record_number"} and details.get("name"):
-        # So that the later rounds, and the same bundle sent again, find the patient that the first makes.
-        details[ID] = str(uuid5(NAMESPACE_OID, json.dumps([details, typed, repr(rounds[0])])))
-    contents.arrivals = [Arrival(details, _report(typed, some), problems) for some in rounds]
-    contents.ignored = sorted(set(filter(None, contents.ignored)))
+        # So that the later rounds, and later bundles, find the patient that the first makes.
+        known_by = text(person, "id") if said[DATE_OF_BIRTH] else ""
+        details[ID] = str(uuid5(NAMESPACE_OID, json.dumps([details["name"], said, known_by or repr(rounds[0])])))
+    kept = {(one.column, one.typed) for one in valid}
+    withdrawn = [_report({}, [one]) for one in found if one.typed and (one.column, one.typed) not in kept]
+    for some in rounds:
+        corrected = [one.name for one in some if one.status in CORRECTED]
+        more = patient.numbers(person)[1:MOST_OF_A_FIELD], corrected, withdrawn
+        contents.arrivals.append(Arrival(details, _report(said, some), contents.problems, *more))
     return contents
 
 
-def _at(value: object, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _entries(resource: object) -> Iterator[object]:
+    """With those of the bundles in it, and what any resource contains."""
+    for entry in (*each(resource, "entry"), *({"resource": one} for one in each(resource, "contained"))):
+        yield entry
+        yield from _entries(at(entry, "resource"))
 
 
-def _text(value: object, *path: str) -> str:
-    found = _at(value, *path)
-    return "" if found is None else str(found).encode(errors="replace").decode().replace("\0", "").strip()
+def _readings(entries: list[object], subject: object, contents: Contents) -> Iterator[Reading]:
+    for entry in entries:
+        kind = text(resource := at(entry, "resource"), "resourceType")
+        if kind not in ("Observation", "Condition"):
+            contents.ignored += [kind[:40]] if kind not in ("", "Patient", "Bundle") else []
+        elif not patient.is_the_subject(subject, resource):
+            about = text(resource, "subject", "reference") or text(resource, "subject", "identifier", "value")
+            contents.refuse(BUNDLE, f"One {kind} is about “{about[:80]}”, not its Patient.")
+        else:
+            now = contents.now
+            for one in (
+                observations.observed(resource, now)
+                if kind == "Observation"
+                else [observations.diagnosed(resource, now)]
+            ):
+                if not one.name or one.status in (*WITHDRAWN, NO_RESULT):
+                    contents.ignore(one, one.status or "not used")
+                if one.name and one.status != NO_RESULT:
+                    yield one
 
 
-def _list(value: object, *path: str) -> list[Any]:
-    """A lone item where a list belongs is taken as one, rather than missed."""
-    return found if isinstance(found := _at(value, *path), list) else [] if found is None else [found]
-
-
-def _codes(concept: object, system: str | None = None) -> list[str]:
-    return [_text(one, "code") for one in _list(concept, "coding") if system in (None, _text(one, "system"))]
-
-
-def _name(part: object) -> str:
-    words = [_text(part, "code", "text"), *(_text(one, "display") for one in _list(part, "code", "coding"))]
-    return " ".join([*_codes(_at(part, "code"))[:1], *list(filter(None, words))[:1]])[:120]
-
-
-def _is_about(observation: object, entry: object) -> bool:
-    reference = _text(observation, "subject", "reference").partition("/_history/")[0]
-    url, own = _text(entry, "fullUrl"), _text(entry, "resource", "id")
-    if not reference or reference == url or url.endswith(f"/{reference}"):
-        return True
-    return bool(own) and (reference == f"urn:uuid:{own}" or f"/{reference}".endswith(f"/Patient/{own}"))
-
-
-def _read_part(
-    part: object, whole: object, readings: dict[str, list[Reading]], problems: list[Problem], ignored: list[str]
-) -> None:
-    loinc = [code for code in _codes(_at(part, "code"), codes.LOINC) if code in codes.FIELD_OF]
-    ours = [name for name in _codes(_at(part, "code"), codes.FIELD) if name in DATE_COLUMN]
-    has_value = isinstance(part, dict) and any(key.startswith("value") for key in part)
-    if not (names := [*map(codes.FIELD_OF.__getitem__, loinc), *ours]) or not has_value:
-        words = key_of(_name(part))
-        if SOUNDS_LIKE_A_TEST.search(words) and _at(part, "valueQuantity") and not NOT_A_BLOOD_TEST.search(_name(part)):
-            problems.append(_problem(BUNDLE, f"“{_name(part)}” seems to be a blood test, and its code is not known."))
-        elif not _list(part, "component"):
-            ignored.append(f"Observation {_name(part)}: {'no value' if names else 'not used'}")
-        return
-    field = SCREENING.by_name[min(names, key=lambda name: name == RANDOM)]  # any other code says more
-    try:
-        column, text = _quantity(field, part, problems) if field.units else (field.name, _choice(field, part))
-    except ValueError as error:
-        problems.append(_problem(field.name, str(error)))
-        return
-    marks = [_text(tag, "code") for tag in _list(whole, "meta", "tag") if _text(tag, "system") == codes.MARK]
-    marks += [FINGER_PRICK] if set(loinc) & set(codes.FINGER_PRICKS.get(field.name, ())) else []
-    dates = (
-        ("effectiveDateTime",),
-        ("effectiveInstant",),
-        ("effectivePeriod", "start"),
-        ("effectivePeriod", "end"),
-        ("issued",),
-    )
-    when = next(filter(None, (_text(whole, *path) for path in dates)), "")
-    if text:
-        readings[field.name].append(Reading(column, text, when, tuple(sorted(set(marks)))))
-    else:
-        ignored.append(f"Observation {_name(part)}: its answer is not one of ours")
-
-
-def _problem(column: str, message: str) -> Problem:
-    return Problem(column, "other", {"message": message})
-
-
-def _quantity(field: Field, part: object, problems: list[Problem]) -> tuple[str, str]:
-    """The code says what was measured, and the unit alone says in what."""
-    amount, given = _at(part, "valueQuantity", "value"), _text(part, "valueQuantity", "code")
-    if isinstance(amount, bool) or not isinstance(amount, int | float) or abs(amount) > 1e9:
-        raise ValueError("It needs a valueQuantity with a number.")
-    if sign := _text(part, "valueQuantity", "comparator"):  # the number is still read, for its urgency
-        problems.append(
-            _problem(field.name, f"“{sign[:2]}{amount:g}” is not an exact value. Send it as a number alone.")
-        )
-    spelled = (given := given or _text(part, "valueQuantity", "unit")).lower().replace("μ", "µ")
-    spelled = codes.OTHER_UNITS.get(spelled, spelled)
-    if spelled == "g" and field.units[0].suffix == "kg":
-        spelled, amount = "kg", amount / 1000
-    units = [unit for unit in field.units if not unit.parts]
-    if not (unit := next((one for one in units if spelled in (one.ucum.lower() or None, one.label.lower())), None)):
-        known = " or ".join(one.ucum or one.label for one in units)
-        raise ValueError(f"Its unit is {f'“{given[:20]}”' if given else 'missing'}, and should be {known}.")
-    return field.column(unit), f"{amount:.12g}"
-
-
-def _choice(field: Field, part: object) -> str:
-    """Empty for a standard answer that we have no choice for, such as "unknown"."""
-    if isinstance(flag := _at(part, "valueBoolean"), bool):
-        return "yes" if flag else "no"
-    concept = _at(part, "valueCodeableConcept")
-    standard = (
-        choice for choice, some in codes.ANSWERS.get(field.name, {}).items() if set(some) & set(_codes(concept))
-    )
-    plain = _text(part, "valueString") or ("" if _codes(concept) else _text(concept, "text"))
-    text = next(standard, "") or next(iter(_codes(concept, codes.CHOICE)), "") or plain
-    if not text and field.name not in codes.QUESTIONS:
-        raise ValueError(f"It needs a valueBoolean, or a valueString that is one of: {', '.join(field.choices)}.")
-    return text
-
-
-def _in_rounds(readings: dict[str, list[Reading]], problems: list[Problem]) -> list[dict[str, Reading]]:
-    """An assessment holds one value of each field. Earlier blood tests matter too, and take further ones."""
-    rounds: list[dict[str, Reading]] = [{}]
-    for name, found in sorted(readings.items()):
-        newest = sorted(dict.fromkeys(found), key=lambda one: one.order, reverse=True)
-        if len(newest) > 1 and newest[0].order == newest[1].order and newest[0].column == newest[1].column:
-            values = f"{newest[0].text[:20]} and {newest[1].text[:20]}"
-            problems.append(
-                _problem(name, f"Two Observations of the same time give {values}. Send one, or their times.")
-            )
-        for place, reading in enumerate(newest[: MOST_OF_A_TEST if name in TESTS else 1]):
-            rounds += [{}] if place == len(rounds) else []
-            rounds[place][name] = reading
+def _in_rounds(readings: list[Reading], born: date | None, contents: Contents) -> list[list[Reading]]:
+    """An assessment holds one value of each field, so further readings take further ones."""
+    by_field: defaultdict[str, list[tuple[datetime, Reading]]] = defaultdict(list)
+    for one in readings:
+        if not (when := one.moment(contents.now)):
+            column = DATE_COLUMN.get(one.name, BUNDLE)
+            contents.problems.append(Problem(column, "not_a_date", {"value": one.when[:40]}))
+        elif one.name == A_TEST and contents.now - when <= QUARTER:
+            contents.refuse(BUNDLE, one.fault)
+        elif one.name == A_TEST:
+            contents.ignore(one, "its code is not known")
+        elif born and _outgrown(one, age_on(when.date(), born), age_on(contents.now.date(), born)):
+            contents.ignore(one, "from childhood")
+        else:
+            by_field[one.name].append((when, one))
+    pressures = {name: max(when for when, _ in by_field[name]) for name in by_field.keys() & {SYSTOLIC, DIASTOLIC}}
+    rounds: list[list[Reading]] = [[]]
+    for name, found in sorted(by_field.items()):
+        if name in pressures and max(pressures.values()) - pressures[name] > DAY:
+            contents.ignore(found[0][1], "the other half of that reading is out of date")
+            continue
+        for place, reading in enumerate(_chosen(name, found, contents)):
+            rounds += [[]] if place == len(rounds) else []
+            rounds[place].append(reading)
     return rounds
 
 
-def _report(said: dict[str, str], readings: dict[str, Reading]) -> Report:
-    typed = said | {reading.column: reading.text for reading in readings.values()}
-    about = {DATE_COLUMN[name]: reading.when for name, reading in readings.items() if reading.when}
-    if marks := [f"{SCREENING.by_name[name].stem} {mark}" for name, one in readings.items() for mark in one.marks]:
+def _outgrown(reading: Reading, age_then: int, age: int) -> bool:
+    return SCREENING.by_name[reading.name].topic is Topic.BODY and age_then < ADULT and age >= FULLY_GROWN
+
+
+def _chosen(name: str, found: list[tuple[datetime, Reading]], contents: Contents) -> list[Reading]:
+    """The newest. Also earlier blood sugar tests, and whatever of the last day may have been an emergency."""
+    now, holds, chosen = contents.now, SCREENING.by_name[name].holds, list[tuple[datetime, Reading]]()
+    found.sort(key=lambda pair: (pair[0], pair[1].status in CORRECTED, pair[1].status == "final"), reverse=True)
+    for place, (when, same_time) in enumerate(groupby(found, lambda pair: pair[0])):
+        if place and name not in TESTS and not (holds == DAY and now - when <= DAY):
+            break
+        one, *others = (reading for _, reading in same_time)
+        current = not holds or now - when <= holds
+        if not (value := _value(one)):
+            if not (one.fault or one.typed) or name not in ESSENTIAL or not (current or (name in TESTS and not place)):
+                contents.ignore(one, "it cannot be read")
+                continue
+            if one.fault:
+                contents.refuse(name, one.fault)
+                continue
+        rivals = (_value(other) for other in others if other.status == one.status)
+        if value and current and (rival := next((v for v in rivals if v and not _agree(value, v)), None)):
+            both = " and ".join(each.display(SCREENING.by_name[name]) for each in (value, rival))
+            contents.refuse(name, f"Two of the same time give {both}. Send one, or their times.")
+        chosen.append((when, one))  # the validator says what is wrong with one that has no value
+    if len(chosen) > MOST_OF_A_FIELD:
+        levels = sorted((pair for pair in chosen if now - pair[0] <= DAY), key=lambda pair: _level(pair[1]))
+        chosen = list(dict.fromkeys([*levels[:1], *levels[-1:], *chosen]))[:MOST_OF_A_FIELD]
+    return [one for _, one in sorted(chosen, key=lambda pair: turn(now - pair[0]))]
+
+
+def _value(reading: Reading) -> Value | None:
+    with suppress(Unreadable):
+        return read_value(*SCREENING.columns[reading.column], reading.typed, ".") if reading.typed else None
+    return None
+
+
+def _level(reading: Reading) -> float:
+    return value.standard if (value := _value(reading)) else 0
+
+
+def _agree(one: Value, other: Value) -> bool:
+    return one.says_the_same(other) or (one.unit != other.unit and isclose(one.standard, other.standard, rel_tol=0.02))
+
+
+def _report(said: dict[str, str], readings: list[Reading]) -> Report:
+    typed = said | {one.column: one.typed for one in readings}
+    about = {DATE_COLUMN[one.name]: one.when for one in readings if one.when}
+    if marks := [f"{SCREENING.by_name[one.name].stem} {mark}" for one in readings for mark in one.marks]:
         about[MARKS] = "; ".join(marks)
     return Report(typed, about, ".")
-
-
-def _said_of(patient: object) -> dict[str, str]:
-    """Sex at birth is an Observation's if there is one, else US Core's extension, else the Patient's gender."""
-    born_as = (_text(one, "valueCode") for one in _list(patient, "extension") if _text(one, "url") == codes.BIRTH_SEX)
-    sexes = (sex for sex in (*born_as, _text(patient, "gender")) if sex.lower() in ("f", "m", "female", "male"))
-    return {"sex": next(sexes, ""), DATE_OF_BIRTH: _text(patient, "birthDate")}
-
-
-def _details(patient: object) -> dict[str, str]:
-    details = {"name": next(filter(None, map(_full_name, _by_use(patient, "name"))), "")}
-    for kind in ("phone", "email"):
-        details[kind] = next(
-            (_text(one, "value") for one in _by_use(patient, "telecom") if _text(one, "system") == kind), ""
-        )
-    identifiers = [(one, _codes(_at(one, "type"))) for one in _by_use(patient, "identifier") if _text(one, "value")]
-    for one, kinds in sorted(identifiers, key=lambda pair: "MR" not in pair[1]):
-        if NOT_RECORD_NUMBERS.isdisjoint(kinds):
-            details.setdefault(ID if _text(one, "system") == codes.PATIENT else "record_number", _text(one, "value"))
-    return {name: text for name, text in details.items() if text}
-
-
-def _by_use(patient: object, key: str) -> Iterator[Any]:
-    current = (one for one in _list(patient, key) if _text(one, "use") != "old")
-    return iter(sorted(current, key=lambda one: _text(one, "use") not in ("official", "usual", "mobile")))
-
-
-def _full_name(name: object) -> str:
-    return _text(name, "text") or " ".join([*map(_text, _list(name, "given")), _text(name, "family")]).strip()
