@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from unicodedata import normalize
 
 from .answers import Value
 from .catalogue import BLOOD_READINGS, GLUCOSES, YES_NO
@@ -90,7 +91,9 @@ def may_be_the_other_unit(glucose: float, unit: str) -> bool:
 
 def as_code(text: str) -> str:
     """`Very good` is `very_good`, and `1.0` is `1`."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
+    return re.sub(
+        r"(?<=\d)[.,]0+$", "", re.sub(r"[\s-]+", "_", normalize("NFKC", text).strip().removesuffix(".").casefold())
+    )
 
 
 def _read_choice(field: Field, text: str) -> Value:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from dateutil import parser
@@ -23,6 +23,7 @@ A_DATE = re.compile(
 )
 IN_DIGITS = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?: \d\d?:\d\d(?::\d\d)?)?")
 SIX_DIGITS = re.compile(r"\d{6}\b.*")  # day, month and year in any order
+SERIAL, DAY_ZERO = re.compile(r"\d{5}([.,]\d+)?"), date(1899, 12, 30)  # a spreadsheet's date that has lost its format
 LONGEST_DATE = 40
 
 
@@ -59,9 +60,18 @@ def iso_dates(
             raise UnclearDates(unclear)
         years = 120 if name == DATE_OF_BIRTH else 60
         read[name] = {text: _iso(text, True in orders and text in pairs[name], today, years) for text in dates}
+        read[name] |= _serials(dates)
         if order:  # one that is the other way round casts doubt on what was said
             read[name] |= {text: text for text, (a, b) in pairs[name].items() if (b if order == "dmy" else a) > 12}
     return read
+
+
+def _serials(dates: Collection[str]) -> dict[str, str]:
+    """30461 may also be 030461 less its zero, so the column must hold one that cannot be read like that."""
+    serials = list(filter(SERIAL.fullmatch, dates))
+    if all(1 <= int(text[1:3]) <= 31 for text in serials) or any(map(SIX_DIGITS.fullmatch, dates)):
+        return {}
+    return {text: (DAY_ZERO + timedelta(int(text[:5]))).isoformat() for text in serials}
 
 
 def _iso(text: str, day_first: bool, today: date, most_years_ago: int) -> str:

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 from xml.sax.saxutils import escape
 
+from .conventions import DAY_ZERO
 from .formulas import defused, restored
 
 ROWS_TO_A_PIECE = 500
@@ -58,7 +59,7 @@ SCHEMAS = "http://schemas.openxmlformats.org"
 MAIN, RELATED = f"{SCHEMAS}/spreadsheetml/2006/main", f"{SCHEMAS}/officeDocument/2006/relationships"
 SHEET, PART_TYPE = "worksheets/sheet1.xml", "application/vnd.openxmlformats-officedocument.spreadsheetml"
 DAY_STYLE, HEADING_STYLE, TEXT_STYLE = 1, 2, 3
-DAY_ZERO, FIRST_SAFE_DAY = date(1899, 12, 30), date(1900, 3, 1)
+FIRST_SAFE_DAY = date(1900, 3, 1)
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 

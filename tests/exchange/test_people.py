@@ -58,7 +58,7 @@ def test_birth_dates_in_other_spellings(read, born):
     assert read(f'dob,{BODY}\n"{born}",f,160,70')[0][1]["age_years"] == 50
 
 
-@pytest.mark.parametrize("born", ["1975", "Nov 1975", "25/11/15", "31/02/1975", "27723"])
+@pytest.mark.parametrize("born", ["1975", "Nov 1975", "25/11/15", "31/02/1975", "30461"])
 def test_a_partial_or_impossible_birth_date_is_refused(read, born):
     assert read(f"dob,{BODY}\n{born},f,160,70")[0][2][0].startswith("date_of_birth: ")
 
@@ -131,3 +131,8 @@ def test_an_hba1c_formatted_as_a_percentage_is_read_as_one(read, tmp_path):
         (sheet := book.add_worksheet()).write_row(0, 0, ["age", *BODY.split(","), "HbA1c (%)"])
         sheet.write_row(1, 0, [50, "f", 160, 70, 0.065])
     assert read(None, "people.xlsx")[0][1]["hba1c_percent"] == 6.5
+
+
+def test_dates_that_have_lost_their_format_and_choices_typed_loosely_give_the_same(read):
+    loose = CLEAN.replace("1961-04-03", "22374").replace("1975-11-25", "27723").replace(",male", ",Ｍａｌｅ.")
+    assert read(loose) == read(CLEAN)
