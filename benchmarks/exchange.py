@@ -99,6 +99,15 @@ def exported(service, web, kind):
     return content, f"{time.perf_counter() - start:.1f} s, +{peak_mb(web) - before:.0f} MB"
 
 
+def paged(service, path, pages=30):
+    times = []
+    for _ in range(pages):
+        start = time.perf_counter()
+        path = service.api(path)["next"].partition("/api/v1/")[2]
+        times.append(1000 * (time.perf_counter() - start))
+    return f"{np.median(times):.0f} ms, {np.percentile(times, 95):.0f} ms"
+
+
 def measure(people, **settings):
     rows, found = list(listed(people)), {}
     with running(people[0], **settings) as (service, web):
@@ -135,6 +144,8 @@ def measure(people, **settings):
             content, found["Export of 100,000 as CSV"] = exported(service, web, "csv")
             found["As Excel"] = exported(service, web, "xlsx")[1]
         found["A patient's wait during those"] = str(patients)
+        for name in ("worklist", "patients", "assessments"):
+            found[f"`GET {name}/`: median, 95th percentile"] = paged(service, f"{name}/")
     return found, content
 
 
@@ -143,7 +154,7 @@ def compare_workbook_writers(content):
     number = lambda cell: float(cell) if cell.replace(".", "", 1).isdecimal() else cell or None  # noqa: E731
     rows = [list(map(number, row)) for row in rows]
     start = time.perf_counter()
-    sum(map(len, writing.write("xlsx", headings, rows)))
+    sum(map(len, writing.write("xlsx", headings, rows, ())))
     ours, start = time.perf_counter() - start, time.perf_counter()
     with (
         tempfile.TemporaryDirectory() as folder,

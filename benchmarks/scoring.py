@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import resource
 import tempfile
 import time
 from datetime import date
@@ -38,6 +39,9 @@ def time_the_command(people):
             finished = Service(folder).run("score", path, *options)
             assert (finished.returncode, finished.stdout.count("\n")) == (0, rows + 1)
             print(f"score {' '.join(options):9} {rows:7,} rows: {time.perf_counter() - start:5.1f} s")
+    print(
+        f"The most memory that any took: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6:.0f} MB"
+    )
 
 
 def compare_with_the_textbook(people):
