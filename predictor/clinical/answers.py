@@ -27,7 +27,7 @@ class Value:
     doubtful: bool = False  # a glucose that may be in the other unit
     finger_prick: bool = False
     unreliable: bool = False  # an HbA1c taken while the person's was marked unreliable
-    undated: bool = False  # a test that came with no date, and so may be older than `at`
+    undated: bool = False  # a test that came without the date of its sample, and so may be older than `at`
     at: datetime | None = None  # when it was measured or answered; None until it is stored
     inherited: bool = False
 

@@ -81,7 +81,8 @@ def disowns(name: str, value: Value, entry: Answers, now: datetime, corrected: b
     if not (old := entry.get(name)) or not (value.at and old.at):
         return bool(old and not corrected and old.says_the_same(value))
     if corrected:  # either the number or the date
-        return old.at == value.at or (old.says_the_same(value) and abs(old.at - value.at) <= QUARTER)
+        same_time = abs(old.at - value.at) <= SAME_MOMENT if _timed(value, now) else _same_occasion(value, old, now)
+        return same_time or (old.says_the_same(value) and abs(old.at - value.at) <= QUARTER)
     return old.says_the_same(value) and (_same_occasion(value, old, now) or _dates(value, old))
 
 
@@ -89,13 +90,18 @@ def _same_occasion(value: Value, old: Value, now: datetime) -> bool:
     """Days are compared, unless the report gives a time that is later than the old value's."""
     if not (value.at and old.at):
         return True
-    timed = value.at != now and value.at.time() != time.max
-    return value.at.date() == old.at.astimezone(now.tzinfo).date() and not (timed and value.at - old.at > SAME_MOMENT)
+    later = _timed(value, now) and value.at - old.at > SAME_MOMENT
+    return value.at.date() == old.at.astimezone(now.tzinfo).date() and not later
+
+
+def _timed(value: Value, now: datetime) -> bool:
+    return bool(value.at and value.at != now and value.at.time() != time.max)
 
 
 def _dates(value: Value, old: Value) -> bool:
     """Whether it gives the true date of a test that came without one. They would otherwise confirm each other."""
-    return bool(old.undated and old.at and value.at and timedelta() <= old.at - value.at <= QUARTER)
+    leeway = TIME_TO_FIX if value.undated else timedelta()  # it was reported twice
+    return bool(old.undated and old.at and value.at and -leeway <= old.at - value.at <= QUARTER)
 
 
 def _alike(name: str, value: Value, entries: Sequence[Answers]) -> Iterator[Value]:

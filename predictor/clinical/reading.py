@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from unicodedata import normalize
 
 from .answers import Value
-from .catalogue import BLOOD_READINGS, GLUCOSES, YES_NO
+from .catalogue import BLOOD_READINGS, GLUCOSES, SCREENING, YES_NO
 from .fields import Field, Unit
 from .problems import Unreadable
 
@@ -22,7 +23,7 @@ TWO_PARTS = re.compile(r"(\d+)(?:[^\d.,]+(\d+[.,]?\d*)?[^\d.,]*)?")
 FLAGGED = re.compile(
     r"[<>≤≥]=? ?([\d.,]+).{0,9}|([\d.,]+) ?[(\[]?(?:[hl]{1,2}|high|low|[*!↑↓]+)[)\]*!]*", re.IGNORECASE
 )
-OFF_THE_METER = {"hi": 600, "lo": 40}  # in mg/dL, for what a meter shows past its range
+OFF_THE_METER = {("mg_dl", "hi"): 600, ("mg_dl", "lo"): 40, ("mmol_l", "hi"): 8}  # for glucose, and for ketones
 OTHER_MARKS = str.maketrans("٫．٬，\u00a0\u202f", "..,,  ")
 
 
@@ -77,11 +78,16 @@ def roughly(field: Field, unit: Unit | None, text: str, decimal_mark: str) -> Va
     """Of a blood result such as `>600`, `650 H` or `HI`. It is never stored, but it can show that care is urgent."""
     if not unit or field.clinical_name not in BLOOD_READINGS:
         return None
-    if field.clinical_name in GLUCOSES and (amount := OFF_THE_METER.get(text.strip().casefold())):
-        return Value(text, "mg_dl", amount, amount)
+    standard = SCREENING.by_name[field.clinical_name].units[0].suffix
+    text = text.strip()
+    if amount := OFF_THE_METER.get((standard, text.casefold())):
+        return Value(text, standard, amount, amount)
     with suppress(Unreadable):
-        if match := FLAGGED.fullmatch(text.strip()):
-            return read_value(field, unit, match[1] or match[2], decimal_mark)
+        if (match := FLAGGED.fullmatch(text)) and (
+            value := read_value(field, unit, match[1] or match[2], decimal_mark)
+        ):
+            past = {"<": 0.999, ">": 1.001}.get(text[0], 1) if "=" not in text else 1
+            return replace(value, amount=value.amount * past, standard=value.standard * past)
     return None
 
 

@@ -20,7 +20,7 @@ DATE_COLUMN = {field.name: f"{field.stem}_date" for field in SCREENING.fields if
 DATES = frozenset({MEASURED_ON, *DATE_COLUMN.values()})
 ABOUT_VALUES = DATES | {MARKS}
 # What a form can say of one test and a row's answers cannot, as in "random_glucose finger_prick; hba1c unreliable".
-FINGER_PRICK, UNRELIABLE, UNIT_CONFIRMED = "finger_prick", "unreliable", "unit_confirmed"
+FINGER_PRICK, UNRELIABLE, UNIT_CONFIRMED, UNDATED = "finger_prick", "unreliable", "unit_confirmed", "undated"
 MARKED = {SCREENING.by_name[name].stem: name for name in BLOOD_READINGS}
 EARLIEST = date(1900, 1, 1)
 
@@ -94,7 +94,7 @@ class Report:
         marks = set()
         for part in self.about.get(MARKS, "").lower().split(";"):
             stem, _, mark = part.strip().partition(" ")
-            if stem in MARKED and mark in (FINGER_PRICK, UNRELIABLE, UNIT_CONFIRMED):
+            if stem in MARKED and mark in (FINGER_PRICK, UNRELIABLE, UNIT_CONFIRMED, UNDATED):
                 marks.add((MARKED[stem], mark))
             elif not is_blank(part):
                 problems.append(Problem(MARKS, "not_a_mark", {"value": part.strip()[:40]}))

@@ -4,10 +4,11 @@ import re
 
 from anyascii import anyascii
 
-from predictor.clinical.catalogue import DATE_OF_BIRTH, GLUCOSES, SCREENING
+from predictor.clinical.catalogue import AGE, DATE_OF_BIRTH, GLUCOSES, SCREENING
 from predictor.clinical.crossover import rules_only
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.outcome import COLUMNS
+from predictor.clinical.reading import PLAIN
 from predictor.clinical.reports import DATE_COLUMN, MARKS, MEASURED_ON
 
 from .sheets import Row
@@ -18,14 +19,22 @@ FOLLOW_UP = ("clinic", "step", "step_urgency", "due")
 ABOUT_A_REJECT = ("row", "problem", "urgency")
 IGNORED = "ignored"  # a heading that starts with this is left out with no question
 SOUNDS_LIKE_A_TEST = re.compile(
-    "gluc|bloodsugar|a1c|glycated|glycosylated|glycoh|ogtt|ketone|hydroxybutyrate|^sugar($|level)|^(fpg|fbg|fbs|rbg|rbs|glu$)"
+    "gluc(?!agon|ocort|osamine)|bloodsugar|a1c|glycated|glycosylated|glycoh|ogtt|ketone|hydroxybutyrate|^sugar($|level)|^(fpg|fbg|fbs|rbg|rbs|glu$)"
 )
 
-OTHER_NAMES = {"sex": "gender", "weight_lb": "weightlbs", "hba1c_percent": "a1cpercent"}
+# The headings of a file that has a row for each test.
+NAMES_A_TEST = re.compile("(lab)?(test|analyte|component|observation|investigation|parameter)(name|description|type)?")
+RESULT = re.compile("(lab|test|numeric|observation|observed|result)?(results?|values?|reading)")
+UNITS = ("unit", "units", "uom")
+
+OTHER_UNITS = {"u_l": "iul", "bpm": "min permin beatsmin", "lb": "lbs pounds", "kg": "kgs kilograms", "in": "inches"}
+OTHER_NAMES = {"sex": "gender", "hba1c_percent": "a1cpercent"}
 IN_CLINIC_LISTS = {
-    "systolic_mmhg": "sbp systolicbp bpsystolic systolicbpmmhg systolicbloodpressure systolicbloodpressuremmhg",
-    "diastolic_mmhg": "dbp diastolicbp bpdiastolic diastolicbpmmhg diastolicbloodpressure diastolicbloodpressuremmhg",
-    "pulse_bpm": "heartrate heartratebpm",
+    "systolic_mmhg": "sbp sbpmmhg systolicbp bpsystolicmmhg bpsystolic systolicbpmmhg "
+    "systolicbloodpressure systolicbloodpressuremmhg",
+    "diastolic_mmhg": "dbp dbpmmhg diastolicbp bpdiastolicmmhg bpdiastolic diastolicbpmmhg "
+    "diastolicbloodpressure diastolicbloodpressuremmhg",
+    "pulse_bpm": "heartrate heartratebpm heartratemin",
     PRESSURE: "bp bpmmhg bloodpressure bloodpressuremmhg",
     PRESSURE_DATE: "bpdate bloodpressuredate",
     "hba1c_date": "a1cdate",
@@ -72,6 +81,8 @@ class Headings:
             if field.stands_for:
                 self.columns[key_of(SCREENING.by_name[field.stands_for].stem + (unit.suffix if unit else ""))] = column
             self.columns |= {key_of(name + (unit.suffix if unit else "")): column for name in names}
+            spellings = OTHER_UNITS.get(unit.suffix, "").split() if unit else ()
+            self.columns |= {key_of(name + spelled): column for name in names for spelled in spellings}
             if len(field.units) == 1 or (field.bare and column == field.name):
                 # A published name has its file's unit. Our own label has none.
                 self.columns |= {key_of(n): column for n in names if len(field.units) < 2 or n != field.label}
@@ -99,12 +110,23 @@ class Headings:
     def knows(self, heading: str) -> bool:
         return (key := key_of(heading)) in self.columns or key in self.vague
 
+    def measures(self, name: str) -> list[str]:
+        """The columns that it may mean, if it names a measurement."""
+        if (key := key_of(name)) in self.vague:
+            return self.vague[key]
+        field, unit = SCREENING.columns.get(self.columns.get(key, ""), (None, None))
+        return [field.column(one) for one in field.units] if field and unit and field.name != AGE else []
+
     def score(self, row: Row) -> float:
-        """A blood test counts twice beside another heading, so that a sheet of numbers and results is noticed.
+        """How much like a header it is. Someone's number beside a blood test is enough to make a table.
 
         An import can be told what its columns hold, so there the fullest row serves if none is known.
         """
-        known = list(filter(self.knows, row))
-        a_test = len(known) > 1 and any(SOUNDS_LIKE_A_TEST.search(key_of(heading)) for heading in known)
+        keys = {key_of(cell) for cell in row if self.knows(cell)}
+        holds = {self.columns.get(key, key) for key in keys}
+        results = any(map(SOUNDS_LIKE_A_TEST.search, keys)) and not holds.isdisjoint((ID, *DETAILS))
+        by_rows = sum(key in UNITS or bool(RESULT.fullmatch(key)) for key in map(key_of, row)) if keys else 0
+        unlike = any(PLAIN.fullmatch(cell) or cell.endswith(":") for cell in row)  # data, or a title block
+        found = (len(holds) + results + by_rows) / (2 if unlike else 1)
         filled = sum(bool(cell.strip()) for cell in row)
-        return len(known) + a_test or (1 - 1 / filled if self.importing and filled else 0)
+        return found or (0.5 - 0.5 / filled if self.importing and filled else 0)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from functools import partial, reduce
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 import charset_normalizer
@@ -56,6 +56,12 @@ def read_rows(path: Path, header_score: Callable[[Row], float], examples: list[s
         raise UnreadableFile(f"{error.strerror}.") from error
 
 
+def heads(row: Row, below: Row) -> bool:
+    """Unlike the labels of a title block or a footer, a header has no colons or numbers, and has data under it."""
+    labels = any(cell.strip().endswith(":") or cell[:1].isdecimal() for cell in row)
+    return not labels and any(cell[:1].isdecimal() for cell in below)
+
+
 def two_tables(line: int) -> UnreadableFile:
     return UnreadableFile(f"Row {line:,} starts a second table, with other columns. Save each as its own file.")
 
@@ -63,7 +69,7 @@ def two_tables(line: int) -> UnreadableFile:
 def _header(top: list[Row], header_score: Callable[[Row], float]) -> Row:
     """The last of these rows. A heading that is merged over two rows has its words in the upper one."""
     *above, header = top
-    if any(header_score(row) >= FEWEST_HEADINGS and not re.search(r"\b\d", " ".join(row)) for row in above[:-1]):
+    if any(header_score(row) >= FEWEST_HEADINGS and heads(row, below) for row, below in pairwise(above)):
         raise two_tables(len(top))
     upper = [cell if header_score([cell]) >= 1 else "" for cell in (above[-1] if above else [])]
     return [cell if cell.strip() else over for cell, over in zip_longest(header, upper[: len(header)], fillvalue="")]

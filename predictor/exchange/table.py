@@ -16,13 +16,14 @@ from predictor.clinical.reports import ABOUT_VALUES, DATE_COLUMN, DATES, MEASURE
 from .conventions import A_DATE, DateOrder, decimal_mark, iso_dates
 from .formulas import restored
 from .headers import DETAILS, ID, PRESSURE, PRESSURE_DATE, SOUNDS_LIKE_A_TEST, Headings, key_of
-from .layouts import widen
-from .sheets import Row, UnreadableFile, read_rows, two_tables
+from .layouts import A_NUMBER, NO_NAME, widen
+from .sheets import Row, UnreadableFile, heads, read_rows, two_tables
 
 MOST_ROWS, MOST_COLUMNS = 500_000, 1000
 TWO_PRESSURES = re.compile(r"([\d.,]+) ?/ ?([\d.,]+)(?: ?mm ?hg)?", re.IGNORECASE)
 TWO_NUMBERS, A_RESULT = re.compile(r"\d\d\D{1,6}\d\d"), re.compile(r"(?<![^\W_])\d|^(hi|lo)$", re.IGNORECASE)
 AS_A_FRACTION, TO_COME = re.compile(r"0[.,]([0-2]\d)(\d*)"), re.compile("due|next")
+A_DIGIT, WITH_A_UNIT = re.compile(r"\d"), re.compile(r"(.+?) ?[(\[][^()]*[)\]]")
 NOT_KNOWN = ("unknown", "?")
 HOLD_DATES = DATES | {DATE_OF_BIRTH, PRESSURE_DATE}
 
@@ -63,7 +64,8 @@ class Table:
             row += [""] * (len(header) - len(row))
         headings = [tidy(cell)[:80] for cell in header]
         self._drop_further_headers(headings)
-        widen(headings, self.rows, known)
+        left = widen(headings, self.rows, known)
+        self.rows, self.lines = [self.rows[n] for n in left], [self.lines[n] for n in left]
         times = Counter(headings)
         self.columns = [
             self._guess(place, text, text if text and times[text] == 1 else f"{text} (column {place + 1})".strip())
@@ -73,13 +75,17 @@ class Table:
     def _drop_further_headers(self, header: Row) -> None:
         """Rows under a different one would be misread. They are looked for where distinct cells are few."""
         keys, knows = list(map(key_of, header)), self.known.knows
-        places = [place for place, key in enumerate(keys) if self.known.columns.get(key) not in (ID, *DETAILS)]
+        who = {place for place, key in enumerate(keys) if self.known.columns.get(key) in (ID, *DETAILS)}
+        places = set(range(len(keys))) - who
         words = {place: {c for c in self.distinct(place) if c[:1].isalpha() and knows(c)} for place in places}
         found = {n for place, some in words.items() if some for n, row in enumerate(self.rows) if row[place] in some}
         for index in sorted(found, reverse=True):
             if list(map(key_of, row := self.rows[index])) == keys:
                 del self.rows[index], self.lines[index]
-            elif sum(map(knows, row)) > 1 and not any(cell[:1].isdecimal() for cell in row):
+                continue
+            someones = any(A_DIGIT.search(row[place]) and not knows(row[place]) for place in who)
+            below = self.rows[index + 1] if index + 1 < len(self.rows) else []
+            if sum(map(knows, row)) > 1 and heads(row, below) and not someones:
                 raise two_tables(self.lines[index])
 
     def _guess(self, place: int, text: str, heading: str) -> Column:
@@ -91,7 +97,10 @@ class Table:
         if key in self.known.vague:
             return Column(heading, options=self.known.vague[key])
         # Ignoring a column of blood results could call someone well who is not.
-        if not SOUNDS_LIKE_A_TEST.search(key):
+        options = self.known.measures(parts[1]) if (parts := WITH_A_UNIT.fullmatch(text)) else []
+        if options and any(A_NUMBER.match(cell) and not A_DATE.search(cell) for cell in self.distinct(place)):
+            return Column(heading, options=options)
+        if not (SOUNDS_LIKE_A_TEST.search(key) or text.startswith(NO_NAME)):
             return Column(heading, unknown=True)
         dates = {bool(A_DATE.search(cell)) for cell in set(cells) if A_RESULT.search(cell)}
         return Column(

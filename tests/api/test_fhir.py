@@ -145,7 +145,7 @@ ABOVE = {"value": 600, "comparator": ">", "code": "mg/dL"}
     ("sent", "words", "urgency"),
     [
         ([], "Send a FHIR Bundle", None),
-        (bundle(ADA), "exactly one Patient", None),
+        (bundle(ADA | {"id": "p2"}), "exactly one Patient", None),
         (bundle(*BODY, patient=ADA | {"deceasedBoolean": True}), "died", None),
         (bundle(*BODY, patient=ADA | {"gender": "unknown"}), "'sex'", None),
         (bundle(*BODY, patient=ADA | {"birthDate": "1961"}), "not a real date", None),

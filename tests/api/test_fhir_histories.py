@@ -88,6 +88,8 @@ def test_what_decides_urgency_is_read_wherever_it_is(post, resources, urgency):
         measured("8867-4", 150, "/min", focus=[{"reference": "Patient/fetus"}]),
         measured("8280-0", 50, "cm", "1970-01-01"),
         condition("195967001"),
+        measured("1558-6", when="2015-01-01", valueString="Hemolyzed"),
+        measured("", 5, "mg/dL", code=concept("5797-6", codes.LOINC) | {"text": "Ketones"}),
     ],
 )
 def test_what_cannot_be_used_and_does_not_matter_is_named_and_left_out(post, unusable):
@@ -151,3 +153,23 @@ def test_one_person_has_one_record_whichever_identifier_comes_first(post):
     for value in (90, 95):
         post(glucose(value), identifier=[], name=[{"text": "Bo"}])
     assert (Patient.objects.count(), Assessment.objects.count()) == (2, 4)
+
+
+def test_a_pregnancy_ends_and_a_wrong_diagnosis_is_not_left_standing(post):
+    pregnancy = condition("77386006", onsetDateTime=ago(days=100))
+    post(pregnancy, condition("44054006"))
+    assert post(pregnancy | {"abatementDateTime": ago(days=60)}, *PRESSURE).json()["urgency"] == "routine"
+    assert "withdraws a value" in post(condition("44054006", verificationStatus=concept("refuted"))).text
+
+
+def test_a_test_that_is_issued_twice_is_one_test(post):
+    post(measured("4548-4", 7, "%", status="preliminary", issued=ago(days=3)))
+    assert post(measured("4548-4", 7, "%", issued=ago(days=1))).status_code == 200
+
+
+def test_a_correction_or_withdrawal_is_matched_to_its_own_value(post, clinic):
+    older, newer = (measured("4548-4", 7, "%", ago(days=days)) for days in (50, 2))
+    post(older, glucose(700, str(clinic.today())))
+    assert post(older, newer | {"status": "amended"}).status_code == 202
+    assert "withdraws a value" in post(older, newer | {"status": "entered-in-error"}).text
+    assert "corrects a value" in post(glucose(100, str(clinic.today()), status="corrected")).text

@@ -5,6 +5,7 @@ import io
 from datetime import timedelta
 
 import pytest
+import xlsxwriter
 
 from predictor.actions import corrections, follow_up
 from predictor.clinical.follow_up import Contact
@@ -167,3 +168,45 @@ def test_a_column_of_units_decides_each_rows_unit(bring, as_nurse):
     returned = as_nurse.get(f"/imports/{job.pk}/rejected.csv").getvalue().decode("utf-8-sig")
     (row,) = csv.DictReader(io.StringIO(returned))
     assert (latest().answers["weight_kg"].unit, row["Weight (kg)"], row["Weight (lb)"]) == ("lb", "80", "")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "MRN,Test,Results,Units\nA1,Random glucose,650,mg/dL",
+        "MRN,Test,Outcome,Units\nA1,Random glucose,650,mg/dL",
+        "MRN,Test code,Test name,Result,Units\nA1,HBA1C,HbA1c,7.0,%\nA1,GLU,Random glucose,650,mg/dL",
+        "MRN,Panel,Test,Result,Units\nA1,Glucose,Random glucose,650,mg/dL",
+        "MRN,Test,Result,Units,Comment\nA1,Random glucose,650,mg/dL,\nZ1,Random glucose,90,mg/dL,Glucose normal",
+        "MRN,Test,Result,Units,Status\nA1,HbA1c,,,Collected\nA1,Random glucose,650,mg/dL,Final",
+        "Name:,Hill Clinic,Phone:,,Date:,\n2027\nMRN,Random glucose (mg/dL)\nA1,650\nName:,Date:",
+    ],
+)
+def test_a_laboratorys_layout_does_not_hide_an_emergency(bring, content):
+    assert (bring(content).questions, ada().alert) == ([], "emergency")
+
+
+def test_one_visits_vitals_are_judged_together_and_an_odd_unit_is_asked_about(bring):
+    bring("mrn,bp\nA1,110/70")
+    content = "MRN,Test,Result,Units\nA1,DBP,125,mmHg\nA1,SBP,170,mmHg\nA1,ALT,30,IU/L"
+    assert (counts(bring(content)), ada().alert, "alt_u_l" in latest().answers) == ((0, 2, 0, 0), "today", True)
+    assert len(bring(f"{content}\nA1,Weight,14,stones\nA1,,650,mg/dL").questions) == 2
+
+
+@pytest.mark.parametrize(("headings", "cells"), [("Status,Result", "Active,N"), ("Result,Test due", "Booked,HbA1c")])
+def test_a_column_called_result_need_not_hold_tests(bring, headings, cells):
+    assert counts(bring(f"mrn,{headings}\nA1,{cells}")) == (0, 0, 1, 0)
+
+
+@pytest.mark.parametrize("cell", ["ketones_mmol_l\nA1,HI", "ketones_mmol_l\nA1,>3.0", "random_glucose_mmol_l\nA1,<3.0"])
+def test_a_result_just_past_a_limit_counts_as_past_it(bring, cell):
+    assert bring(f"mrn,{cell}").rejects.get().urgency == "emergency"
+
+
+@pytest.mark.parametrize(("headings", "refused"), [("MRN|HbA1c (%)", True), ("Range|HbA1c|Fasting glucose", False)])
+def test_a_second_sheet_matters_only_if_it_is_about_people(bring, headings, refused):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, HEADER.split(","))
+        sheet.write_row(1, 0, ADA.split(","))
+        book.add_worksheet().write_row(0, 0, headings.split("|"))
+    assert ("More than one sheet" in bring(content.getvalue(), "a.xlsx").error) == refused

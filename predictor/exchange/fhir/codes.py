@@ -45,6 +45,7 @@ FIELD_OF = (
     | {code: name for table in (FINGER_PRICKS, ALSO_READ) for name, codes in table.items() for code in codes}
 )
 LOINC_OID = "urn:oid:2.16.840.1.113883.6.1"
+NOT_BLOOD_TESTS = {"27353-2", "5797-6", "2514-8", "5792-7", "25428-4"}  # the average from an HbA1c, and urine
 IN_SNOMED = {"999791000000106": HBA1C}  # as laboratories in the UK send it
 # What a Condition says "yes" to: by SNOMED CT, and by the start of an ICD-10 code.
 CONDITIONS = {

@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from predictor.clinical.catalogue import BLOOD_READINGS, RANDOM, SCREENING
+from predictor.clinical.catalogue import BLOOD_READINGS, RANDOM, SCREENING, TESTS
 from predictor.clinical.fields import Field
-from predictor.clinical.reports import DATE_COLUMN, FINGER_PRICK, as_date, moment
+from predictor.clinical.reports import DATE_COLUMN, FINGER_PRICK, UNDATED, as_date, moment
 from predictor.exchange.headers import SOUNDS_LIKE_A_TEST, key_of
 
 from . import codes
 from .elements import at, coded, each, text, title, wordings
 
 A_TEST = "blood_test"  # in place of a field: it seems to be one, under a code that is not known
-NOT_A_BLOOD_TEST = re.compile(r"urine|\bua\b|estimated|mean value|fluid|csf|phosphate", re.IGNORECASE)
+NOT_A_BLOOD_TEST = re.compile(r"urine|\bua\b|estimated|average|mean value|fluid|csf|phosphate", re.IGNORECASE)
 OFF_THE_METER = {"positive-infinity": "HI", "negative-infinity": "LO"}
 PARTIAL_DATE = re.compile(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?")
-OBSERVED = ("effectiveDateTime", "effectiveInstant", "effectivePeriod start", "effectivePeriod end", "issued")
+OBSERVED = ("effectiveDateTime", "effectiveInstant", "effectivePeriod start", "effectivePeriod end")
 BEGUN = ("onsetDateTime", "onsetPeriod start", "recordedDate")
-SAYS_DIABETES = re.compile(r"(type (1|2|i|ii) )?diabetes( mellitus)?(,? type (1|2|i|ii))?($| \(| with)", re.IGNORECASE)
-UNSURE = {"refuted", "entered-in-error", "unconfirmed", "provisional", "differential"}
+SAYS_DIABETES = re.compile(
+    r"(type (1|2|i|ii) )?diabetes( mellitus)?(,? type (1|2|i|ii))?($| \(disorder| with)", re.IGNORECASE
+)
+WRONG, UNSURE = {"refuted", "entered-in-error"}, {"unconfirmed", "provisional", "differential"}
 OVER = {"inactive", "remission", "resolved"}
 
 
@@ -63,9 +65,17 @@ def diagnosed(condition: object, now: datetime) -> Reading:
     ]
     name = next(iter(names), "known_diabetes" if any(map(SAYS_DIABETES.match, wordings(condition))) else "")
     ended = OVER & set(coded(at(condition, "clinicalStatus"))) or at(condition, "abatementDateTime")
-    if UNSURE & set(coded(at(condition, "verificationStatus"))) or (ended and name in ("known_diabetes", "pregnant")):
-        name = ""
-    return Reading(name, named, _when(condition, BEGUN, now) if name == "pregnant" else "", column=name, typed="yes")
+    sureness, when = (
+        set(coded(at(condition, "verificationStatus"))),
+        _when(condition, BEGUN, now) * (name == "pregnant"),
+    )
+    if sureness & WRONG:
+        return Reading(name, named, when, "entered-in-error", name, "yes")
+    if ended and name == "pregnant" and (when := _when(condition, ("abatementDateTime", *BEGUN), now)):
+        return Reading(name, named, when, column=name, typed="no")
+    if sureness & UNSURE or (ended and name in ("known_diabetes", "pregnant")):
+        return Reading("", named)
+    return Reading(name, named, when, column=name, typed="yes")
 
 
 def _when(resource: object, places: tuple[str, ...], now: datetime) -> str:
@@ -84,7 +94,7 @@ def _reading(part: object, whole: object, now: datetime) -> Reading:
     names = [*map(codes.FIELD_OF.__getitem__, loinc), *(n for n in coded(concept, codes.FIELD) if n in DATE_COLUMN)]
     names += filter(None, map(codes.IN_SNOMED.get, coded(concept, codes.SNOMED)))
     beyond = next(filter(None, map(OFF_THE_METER.get, coded(at(part, "dataAbsentReason")))), "")
-    when, status = _when(whole, OBSERVED, now), text(whole, "status")
+    when, status = _when(whole, (*OBSERVED, "issued"), now), text(whole, "status")
     if not (beyond or (isinstance(part, dict) and any(key.startswith("value") for key in part))):
         return Reading("", named)
     if not names:
@@ -93,6 +103,7 @@ def _reading(part: object, whole: object, now: datetime) -> Reading:
     field = SCREENING.by_name[min(names, key=lambda name: name == RANDOM)]  # any other code says more
     marks = {text(tag, "code") for tag in each(whole, "meta", "tag") if text(tag, "system") == codes.MARK}
     marks |= {FINGER_PRICK} if set(loinc) & set(codes.FINGER_PRICKS.get(field.name, ())) else set()
+    marks |= {UNDATED} if field.name in TESTS and when and not _when(whole, OBSERVED, now) else set()
     try:
         if beyond and field.name in BLOOD_READINGS:
             column, typed = field.name, beyond
@@ -106,7 +117,8 @@ def _reading(part: object, whole: object, now: datetime) -> Reading:
 def _seems_a_test(part: object) -> bool:
     words, has_a_number = wordings(part), at(part, "valueQuantity") or re.search(r"\d", text(part, "valueString"))
     sounds_like_one = any(SOUNDS_LIKE_A_TEST.search(key_of(one)) for one in words)
-    return bool(has_a_number) and sounds_like_one and not any(map(NOT_A_BLOOD_TEST.search, words))
+    another = any(map(NOT_A_BLOOD_TEST.search, words)) or codes.NOT_BLOOD_TESTS & set(coded(at(part, "code")))
+    return bool(has_a_number) and sounds_like_one and not another
 
 
 def _quantity(field: Field, part: object) -> tuple[str, str]:

@@ -58,8 +58,8 @@ def read(bundle: object, now: datetime) -> Contents:
         raise NotABundle("Send a FHIR Bundle.")
     entries = list(_entries(bundle))
     patients = [entry for entry in entries if text(entry, "resource", "resourceType") == "Patient"]
-    if len(patients) != 1:
-        raise NotABundle(f"It needs exactly one Patient, and has {len(patients)}.")
+    if (count := len({json.dumps(at(one, "resource"), sort_keys=True) for one in patients})) != 1:
+        raise NotABundle(f"It needs exactly one Patient, and has {count}.")
     person = at(patients[0], "resource")
     if at(person, "deceasedBoolean") is True or at(person, "deceasedDateTime"):
         raise NotABundle("This Patient has died.")
@@ -74,10 +74,11 @@ def read(bundle: object, now: datetime) -> Contents:
         # So that the later rounds, and later bundles, find the patient that the first makes.
         known_by = text(person, "id") if said[DATE_OF_BIRTH] else ""
         details[ID] = str(uuid5(NAMESPACE_OID, json.dumps([details["name"], said, known_by or repr(rounds[0])])))
-    kept = {(one.column, one.typed) for one in valid}
-    withdrawn = [_report({}, [one]) for one in found if one.typed and (one.column, one.typed) not in kept]
+    kept = {(one.column, one.typed, one.when) for one in valid}
+    vouched_for = {(one.column, one.typed) for one in valid if one.status == "final"}
+    withdrawn = [_report({}, [one]) for one in found if one.typed and (one.column, one.typed, one.when) not in kept]
     for some in rounds:
-        corrected = [one.name for one in some if one.status in CORRECTED]
+        corrected = [one.name for one in some if one.status in CORRECTED and (one.column, one.typed) not in vouched_for]
         more = patient.numbers(person)[1:MOST_OF_A_FIELD], corrected, withdrawn
         contents.arrivals.append(Arrival(details, _report(said, some), contents.problems, *more))
     return contents
@@ -152,7 +153,7 @@ def _chosen(name: str, found: list[tuple[datetime, Reading]], contents: Contents
         one, *others = (reading for _, reading in same_time)
         current = not holds or now - when <= holds
         if not (value := _value(one)):
-            if not (one.fault or one.typed) or name not in ESSENTIAL or not (current or (name in TESTS and not place)):
+            if not (one.fault or one.typed) or name not in ESSENTIAL or not current:
                 contents.ignore(one, "it cannot be read")
                 continue
             if one.fault:
