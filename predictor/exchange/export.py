@@ -73,7 +73,7 @@ def value_cells(values: Stored, now: datetime) -> list[Cell]:
         cells[_PLACE[name, unit]] = _digits(value["typed"], value["amount"], unit) if unit else value["typed"]
     times = [value["at"] for value in values.values()]
     local = {at: datetime.fromisoformat(at).astimezone(now.tzinfo) for at in dict.fromkeys(times)}
-    cells[0] = usual_day = local[max(local, key=times.count)].date()
+    cells[0] = usual_day = local[max(sorted(local), key=times.count)].date()
     for name in values if len(local) > 1 else FOR_A_DAY & values.keys():
         at = local[values[name]["at"]]
         if name in FOR_A_DAY and now - at < 2 * DAY:  # the hour decides whether it still holds

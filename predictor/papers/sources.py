@@ -11,7 +11,7 @@ from predictor.ml import nhanes, nhanes_files, public_data
 from predictor.ml.cohort import Cohort
 from predictor.ml.dataset import Dataset
 
-QUICK_ROWS = 4000
+QUICK_ROWS = 1500
 
 
 class Sources:
