@@ -11,12 +11,24 @@ import dj_database_url
 
 from . import home, languages
 
+
+def _whole_number(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal() or not int(value):
+        sys.exit(f"{name} must be a whole number, such as {default}")
+    return int(value)
+
+
 PACKAGE = Path(__file__).parent
 ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent  # a wheel, or a checkout
 DATASETS = home.datasets()
 SECRET_KEY = home.secret_key()
 DEBUG = False
 MOST_UPLOAD_BYTES = 25_000_000  # of a labelled file or a model
+API_CALLS_PER_MINUTE = _whole_number("API_CALLS_PER_MINUTE", 3000)
+FORMS_PER_ADDRESS = _whole_number("FORMS_PER_ADDRESS", 100)  # in ten minutes, at one clinic
+IDLE_MINUTES = _whole_number("IDLE_MINUTES", 30)
+PROXY_COUNT = _whole_number("PROXY_COUNT", 1)
 
 PUBLIC_URL = os.environ.get("PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
@@ -76,6 +88,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_htmx",
     "rest_framework",
     "knox",
@@ -152,10 +165,6 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "URL_FORMAT_OVERRIDE": None,
 }
-_calls = os.environ.get("API_CALLS_PER_MINUTE") or "3000"
-if not _calls.isdecimal() or not int(_calls):
-    sys.exit("API_CALLS_PER_MINUTE must be a whole number, such as 3000")
-API_CALLS_PER_MINUTE = int(_calls)
 SPECTACULAR_SETTINGS = {
     "TITLE": "Diabetes check",
     "VERSION": "1",

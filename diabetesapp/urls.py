@@ -1,6 +1,5 @@
 """Every URL. A view needs a login unless it is marked `login_not_required`."""
 
-from allauth.account import views as account
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
@@ -30,6 +29,8 @@ from predictor.views import (
     waiting_room,
     worklist,
 )
+
+from . import account_urls, privacy_urls
 
 
 class Spreadsheet(StringConverter):
@@ -117,12 +118,8 @@ urlpatterns = [
     path("clinics/<uuid:clinic_id>/test-email/", administration.test_mail, name="test_mail"),
     path("staff/invite/", staff_accounts.invite, name="invite_staff"),
     path("staff/<uuid:user_id>/", staff_accounts.change, name="change_staff"),
-    # Signing in. There is no signing up.
-    path("join/<uuid:user_id>/<str:token>/", staff_accounts.join, name="join"),
-    path("accounts/login/", account.login, name="account_login"),
-    path("accounts/logout/", account.logout, name="account_logout"),
-    path("accounts/inactive/", account.account_inactive, name="account_inactive"),
-    path("accounts/password/", account.password_change, name="account_change_password"),
+    *account_urls.urlpatterns,
+    *privacy_urls.urlpatterns,
     # Scripts
     *api.patterns(),
 ]

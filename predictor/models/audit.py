@@ -10,6 +10,13 @@ class AuditEntry(models.Model):
     action = models.CharField(max_length=60)
     subject_type = models.CharField(max_length=20)
     subject_id = models.UUIDField(db_index=True)
+    patient_id = models.UUIDField(null=True)  # whose record the subject is, or is part of
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["patient_id"], name="audit_patient", condition=models.Q(patient_id__isnull=False)),
+            models.Index(fields=["user_id", "id"], name="audit_user"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject_id}"

@@ -87,6 +87,7 @@ class Clinic(Record):
 
 class User(Record, AbstractUser):
     is_administrator = models.BooleanField(default=False)
+    signed_out_at = models.DateTimeField(null=True, editable=False)  # no session that began before it still holds
     clinics: "models.ManyToManyField[Clinic, Membership]" = models.ManyToManyField(
         Clinic, through="Membership", related_name="staff"
     )
