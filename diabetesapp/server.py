@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import warnings
+from typing import Any
 
 import waitress
 from django.conf import settings
@@ -48,13 +49,18 @@ def stop_on_signals() -> None:
 def serve(listener: socket.socket) -> None:
     """Returns when it is asked to stop."""
     warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise's finders need no STATIC_ROOT
-    proxied = bool(settings.PUBLIC_URL)
+    # REMOTE_ADDR becomes the address that the outermost proxy saw, whatever its client put before it in the header.
+    behind_a_proxy: dict[str, Any] = {
+        "url_scheme": "https",
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXY_COUNT,
+        "trusted_proxy_headers": {"x-forwarded-for"},
+    }
     waitress.serve(
         get_wsgi_application(),
         sockets=[listener],
-        threads=4,
+        threads=8,
         ident="diabetesapp",
-        url_scheme="https" if proxied else "http",
-        clear_untrusted_proxy_headers=not proxied,
         max_request_body_size=MOST_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        **(behind_a_proxy if settings.PUBLIC_URL else {}),
     )

@@ -97,7 +97,7 @@ def as_administrator(as_nurse):
 @pytest.fixture
 def later(settings):
     """Moves the clock on. Nobody's session ends for it."""
-    settings.SESSION_COOKIE_AGE = 10**9
+    settings.SESSION_COOKIE_AGE = settings.IDLE_MINUTES = settings.ACCOUNT_REAUTHENTICATION_TIMEOUT = 10**9
     with time_machine.travel(timezone.now()) as clock:
         yield lambda **span: clock.shift(timedelta(**span))
 

@@ -5,7 +5,9 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from allauth.account.internal.flows.reauthentication import is_reauthentication_required
 from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
@@ -27,6 +29,21 @@ def administrators_only(view: Callable[..., HttpResponse]) -> Callable[..., Http
     def guarded(request: StaffRequest, **arguments: Any) -> HttpResponse:
         if not request.user.is_administrator:
             raise PermissionDenied
+        return view(request, **arguments)
+
+    return guarded
+
+
+def recently_signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Asks for the password unless it was given in the last few minutes, and then comes back with a GET.
+
+    allauth's own decorator would keep what was posted in the session, and that may name a patient.
+    """
+
+    @wraps(view)
+    def guarded(request: StaffRequest, **arguments: Any) -> HttpResponse:
+        if is_reauthentication_required(request, app="predictor"):
+            return redirect_to_login(request.get_full_path(), "account_reauthenticate")
         return view(request, **arguments)
 
     return guarded

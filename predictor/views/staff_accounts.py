@@ -15,10 +15,11 @@ from predictor.actions import accounts, mail
 from predictor.forms.accounts import JoinForm, StaffForm
 from predictor.models import User
 
-from .access import StaffRequest, administrators_only, posted, site_address
+from .access import StaffRequest, administrators_only, posted, recently_signed_in, site_address
 
 
 @administrators_only
+@recently_signed_in
 def invite(request: StaffRequest) -> HttpResponse:
     form = StaffForm(posted(request), request.user)
     if form.is_valid():
@@ -28,6 +29,7 @@ def invite(request: StaffRequest) -> HttpResponse:
 
 
 @administrators_only
+@recently_signed_in
 def change(request: StaffRequest, user_id: UUID) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
     if person != request.user and "remove" in request.POST:

@@ -10,9 +10,10 @@ from knox.models import AuthToken
 
 from predictor.actions import accounts
 
-from .access import StaffRequest, site_address
+from .access import StaffRequest, recently_signed_in, site_address
 
 
+@recently_signed_in
 def tokens(request: StaffRequest) -> HttpResponse:
     if "revoke" in request.POST:
         accounts.revoke_tokens(user=request.user, starting=request.POST["revoke"].replace("\0", ""), by=request.user)
