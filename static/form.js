@@ -34,6 +34,11 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   }
 });
 
+// A refusal that brings the form back says why, and holds any urgent advice.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.isError && detail.xhr.responseText.includes('id="phone-form"')) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
 for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {
   document.addEventListener(failure, () => {
     restoring = false;

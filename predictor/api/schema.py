@@ -34,7 +34,9 @@ ERRORS = {
     "413": "The request is too large.",
     "415": "The Content-Type is not one that this call takes.",
     "429": "Too many calls. Wait for `Retry-After` seconds.",
+    "503": "The database is down, busy or full. Send it again after `Retry-After` seconds, with its `Idempotency-Key`.",
 }
+RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 FOR_ADMINISTRATORS, ONLY_WITH_A_BODY = "training", ("409", "413", "415")
 
 
@@ -55,7 +57,8 @@ def add_errors(result: dict[str, Any], **generation: object) -> dict[str, Any]:
                     status in ONLY_WITH_A_BODY and method == "get"
                 )
                 if not never:
-                    operation["responses"].setdefault(status, {"description": meaning, "content": content})
+                    headers = {"headers": RETRY_AFTER} if "Retry-After" in meaning else {}
+                    operation["responses"].setdefault(status, {"description": meaning, "content": content} | headers)
     return result
 
 

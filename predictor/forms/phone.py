@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from django.conf import settings
+from django.core.signing import BadSignature, Signer
 from django.utils.translation import get_language, gettext
 
 from predictor.clinical.answers import Answers
@@ -32,6 +33,8 @@ TITLES: dict[str, str] = {
     CHECK: _("Check your answers"),
 }
 IDENTITY_INPUTS = ("name", "born_day", "born_month", "born_year", "phone")
+# Enough of a clinic to give urgent advice. The form carries it, for when the database does not answer.
+CLINIC_DETAILS = ("name", "time_zone", "guideline", "emergency_number", "phone", "out_of_hours_number")
 CONSENT_TEXT = _("I agree that %(clinic)s can keep and use my answers in this way, and contact me about them.")
 CONSENT_TERMS = (
     _("Your answers and your result go into your record at %(clinic)s, where its staff can see them."),
@@ -55,6 +58,14 @@ class Step:
 def form_key(data: Mapping[str, str]) -> str:
     sent = data.get("key", "")
     return sent if re.fullmatch(r"[0-9a-f]{32}", sent) else secrets.token_hex(16)
+
+
+def carried_clinic(data: Mapping[str, str]) -> Clinic:
+    """It is signed, so that no other site can put its own phone number on the page."""
+    try:
+        return Clinic(**Signer(salt="clinic").unsign_object(data.get("clinic", "")))
+    except BadSignature:
+        return Clinic(name=gettext("Diabetes check"), time_zone="UTC")
 
 
 def own_words(texts: Mapping[str, str]) -> tuple[str, list[str]]:
@@ -113,6 +124,7 @@ class PhoneForm:
         """Everything that is not on this page, even answers that no longer apply: they may apply again."""
         here = self.step
         carried = {"key": self.key, "step": here.key, "seen": " ".join(sorted(self.seen))}
+        carried["clinic"] = Signer(salt="clinic").sign_object({n: getattr(self.clinic, n) for n in CLINIC_DETAILS})
         carried |= {"reviewing": "1"} if self.reviewing or here.key == CHECK else {}
         others = [*(IDENTITY_INPUTS if here.key != Topic.YOU else ()), *([CONSENT] if here.key != CONSENT else ())]
         others.append("pass")
@@ -120,6 +132,13 @@ class PhoneForm:
         for question in self._everything:
             carried |= {} if question in here.questions else question.inputs
         return carried
+
+    @property
+    def as_sent(self) -> dict[str, str]:
+        """To be sent again unchanged, without the button that was pressed."""
+        names = ["key", "seen", "reviewing", "pass", "clinic", CONSENT, *IDENTITY_INPUTS]
+        names += [name for question in self._everything for name in question.inputs]
+        return {"step": self.data.get("step", "")} | {name: self.data[name] for name in names if name in self.data}
 
     @property
     def summary(self) -> list[tuple[Step, list[tuple[str, str]]]]:

@@ -9,6 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import translation
 from django.views import csrf, defaults
 
+from . import outages
+
 
 def switched_to(request: HttpRequest) -> str:
     """A choice travels in the page and its address. So a shared device does not hand it to the next person."""
@@ -32,5 +34,5 @@ def in_their_language(view: Callable[..., HttpResponse]) -> Callable[..., HttpRe
 
 
 not_found = in_their_language(defaults.page_not_found)
-server_error = in_their_language(defaults.server_error)
+server_error = in_their_language(outages.server_error)
 out_of_date = in_their_language(csrf.csrf_failure)

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.crypto import constant_time_compare
@@ -10,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
-from predictor.actions import personal_links
+from predictor.actions import personal_links, public_forms
 from predictor.actions.assessments import Request, submit
 from predictor.clinical.advice import URGENT
 from predictor.clinical.findings import urgency_despite_problems
@@ -21,6 +22,7 @@ from predictor.models import Assessment, Clinic, PersonalLink
 from . import tablet
 from .access import PageRequest
 from .language import in_their_language, keeping_language, switched_to
+from .outages import keeping_answers
 from .patient_result import ask_date_of_birth, hold_open
 
 
@@ -29,6 +31,7 @@ from .patient_result import ask_date_of_birth, hold_open
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 @in_their_language
+@keeping_answers
 def phone_form(request: PageRequest, code: str) -> HttpResponse:
     clinic = get_object_or_404(Clinic, code=code.lower())
     if request.method != "POST":
@@ -43,6 +46,7 @@ def phone_form(request: PageRequest, code: str) -> HttpResponse:
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 @in_their_language
+@keeping_answers
 def personal_form(request: PageRequest, link_id: UUID) -> HttpResponse:
     link = get_object_or_404(PersonalLink.objects.select_related("patient__clinic"), pk=link_id)
     data, key = request.POST.dict(), form_key(request.POST.dict())
@@ -85,8 +89,8 @@ def _to_the_result(request: PageRequest, assessment: Assessment, sending: Reques
 
 
 def _go_on(request: PageRequest, form: PhoneForm, sending: Request) -> HttpResponse:
-    if form.complete:
-        return _to_the_result(request, submit(patient=form.patient(), answers=form.answers, request=sending), sending)
+    if form.complete and (stored := _store(request, form, sending)):
+        return stored
     urgency = urgency_despite_problems(form.answers, form.clinic.limits)
     can_wait = urgency is Urgency.SOON and not form.show_errors and form.step.key != CHECK
     context = {
@@ -94,7 +98,22 @@ def _go_on(request: PageRequest, form: PhoneForm, sending: Request) -> HttpRespo
         "step": form.step,
         "clinic": form.clinic,
         "advice": URGENT[urgency] if urgency and not can_wait else None,
+        "over_limit": form.complete,
         "switched_to": switched_to(request),
         "tablet": tablet.start_page(request),
     }
-    return render(request, "patient/form.html", context)
+    response = render(request, "patient/form.html", context, status=429 if form.complete else 200)
+    if form.complete:
+        response["Retry-After"] = public_forms.PERIOD.seconds
+    return response
+
+
+@transaction.atomic  # so that nothing is left to fail once it is stored
+def _store(request: PageRequest, form: PhoneForm, sending: Request) -> HttpResponse | None:
+    """None past the public form's limit. A personal link needs none, since it works once."""
+    if form.known:
+        return _to_the_result(request, submit(patient=form.known, answers=form.answers, request=sending), sending)
+    assessment = public_forms.submit_within_limit(
+        patient=form.patient(), answers=form.answers, request=sending, address=request.META.get("REMOTE_ADDR", "")
+    )
+    return _to_the_result(request, assessment, sending) if assessment else None
