@@ -165,8 +165,8 @@ class Batch:
             patients.work_out(record.patient, record.assessments, record.entries)
             if record.renamed:
                 patients.index(record.patient, record.entries)
-        trail = [audit.entry(by, "imported an assessment", Assessment, one.pk) for one in self.assessments]
-        trail += [audit.entry(by, "imported a patient's details", Entry, one.pk) for one in self._entries]
+        trail = [audit.about(by, "imported an assessment", one) for one in self.assessments]
+        trail += [audit.about(by, "imported a patient's details", one) for one in self._entries]
         return [
             Rows([record.patient for record in records], on_conflict="replace"),
             Rows(self.assessments),

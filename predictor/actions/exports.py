@@ -40,7 +40,7 @@ def worklist(*, listed: Worklist, kind: str, identifying: bool, history: bool) -
             some = bytes(ids[start : start + AUDITED_AT_ONCE * ID_BYTES])
             wanted = [UUID(bytes=some[n : n + ID_BYTES]) for n in range(0, len(some), ID_BYTES)]
             entry = audit.entry(listed.user, f"exported a patient, {names} identifying columns", Patient, wanted[0])
-            trail = Rows([entry]).for_each("subject_id", wanted)
+            trail = Rows([entry]).for_each(("subject_id", "patient_id"), wanted)
             with transaction.atomic():
                 trail.write()
             for first in range(0, len(wanted), BATCH):

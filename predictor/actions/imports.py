@@ -35,11 +35,14 @@ def receive(
     for chunk in chunks:
         digest.update(chunk)
         job.parts.create(content=zlib.compress(chunk, 1))
-    job.sha256, job.status = digest.hexdigest(), Status.QUEUED
     with transaction.atomic():
-        job.save()
+        stored = Import.objects.filter(pk=job.pk)
+        stored.update(sha256=digest.hexdigest())
+        stored.filter(status=Status.HELD).update(status=Status.QUEUED)  # unless an erasure has cancelled it meanwhile
         audit(by, "uploaded a file to import", job)
+        job.refresh_from_db()
         transaction.on_commit(partial(nudge, TRAINING))
+    _clear_away(job)
     return job
 
 

@@ -84,6 +84,7 @@ class Assessments(AboutAssessments):
         sending = assessments.Request(Assessment.Source.API, key, self.by, digest)
         if repeat := sending.already_stored():
             assessment = self.assessment(repeat.pk)
+            audit(self.by, "viewed an assessment", assessment)
         else:
             submission = Submission(data=request.data, context={"user": self.by})
             if not submission.is_valid():

@@ -5,29 +5,31 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BooleanField, CharField, DateField, UUIDField
 from rest_framework.utils.urls import remove_query_param, replace_query_param
 
-from predictor.actions import corrections, follow_up, merging, patients
-from predictor.actions.audit import audit, audit_each
+from predictor.actions import corrections, erasure, follow_up, merging, patients
+from predictor.actions.audit import audit, audit_list
 from predictor.clinical.follow_up import ENDINGS, Contact, Step
 from predictor.clinical.terms import Band, Basis, Glycaemia, Path, Severity, Urgency
 from predictor.forms.identity import DetailsForm
 from predictor.forms.lists import WorklistFilter, chosen_clinic, write_cursor, write_moment
+from predictor.forms.rights import everything_held
 from predictor.models import Clinic, Duplicate, Patient
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 from predictor.models.worklist import NOBODY, OVERDUE, RECALL_DUE, Cursor
 
-from .base import Call, Conflict, Paging, checked
+from .base import Call, Calls, Conflict, Files, Paging, checked
 from .fields import Choice, ChoiceOrNull, Moment, Strict, TextOrNull, Uuid
-from .schema import page_of
+from .schema import ERROR, page_of
 
 
 class Colleague(serializers.Serializer):
@@ -169,10 +171,11 @@ class Patients(Call):
             found = found.filter(pk__in=[joined or pk for joined, pk in numbered])
         lookups = {"date_of_birth": "date_of_birth", "created_since": "created_at__gte"}
         found = found.filter(**{lookup: asked[name] for name, lookup in lookups.items() if name in asked})
-        return self.page(found.prefetch_related("clinic"), asked, self._shown)
+        searched = not asked.keys().isdisjoint(("q", "record_number", "date_of_birth"))
+        return self.page(found.prefetch_related("clinic"), asked, lambda some: self._shown(some, searched))
 
-    def _shown(self, some: list[Patient]) -> object:
-        audit_each(self.by, "viewed a patient", some)
+    def _shown(self, some: list[Patient], searched: bool) -> object:
+        audit_list(self.by, some, searched)
         return PatientSerializer(some, many=True).data
 
 
@@ -199,6 +202,23 @@ class OnePatient(AboutPatients):
                 follow_up.assign(patient=patient, to=colleague, by=self.by)
         return self.record()
 
+    @extend_schema("erase_patient", responses={204: None, 403: ERROR})
+    def delete(self, request: Request, patient_id: UUID) -> Response:
+        """For administrators. Erase them and their merged records for good, and cancel the clinic's open imports."""
+        if not self.by.is_administrator:
+            raise PermissionDenied
+        erasure.erase(patient=self.patient(), by=self.by)
+        return Response(status=204)
+
+
+class EverythingHeld(Call):
+    throttle_classes = (Calls, Files)
+
+    @extend_schema("export_patient", responses={(200, "application/zip"): bytes})
+    def get(self, request: Request, patient_id: UUID) -> HttpResponse:
+        """Everything held on them, as `record.html` and `record.json`."""
+        return everything_held(self.patient(), self.by)
+
 
 class Merging(AboutPatients):
     @extend_schema("merge_patients", request=Merge, responses=PatientRecord)
@@ -220,6 +240,7 @@ class Worklist(Call):
         listed, after, here = form.worklist(), form.cleaned_data["after"], request.build_absolute_uri()
         since = after.since if after else timezone.now()
         page = listed.page(after, asked["limit"])
+        audit_list(self.by, page.patients, searched=bool(listed.q))
         later = page.last and replace_query_param(here, "cursor", write_cursor(Cursor(*page.last, since)))
         moved = None
         if after and replace(listed, moved=since).patients.exists():

@@ -13,6 +13,7 @@ CALLS = (
     ("clinics/", patients.Clinics, "clinics"),
     ("patients/", patients.Patients, "patients"),
     ("patients/<uuid:patient_id>/", patients.OnePatient, "patient"),
+    ("patients/<uuid:patient_id>/export.zip", patients.EverythingHeld, "export_patient"),
     ("patients/<uuid:patient_id>/merge/", patients.Merging, "merge"),
     ("patients/<uuid:patient_id>/calls/", follow_up.Calls, "calls"),
     ("patients/<uuid:patient_id>/notes/", follow_up.Notes, "notes"),

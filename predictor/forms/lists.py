@@ -14,6 +14,8 @@ from predictor.clinical.terms import Band, Severity
 from predictor.models import Clinic, User
 from predictor.models.worklist import NOBODY, OVERDUE, RECALL_DUE, Cursor, Worklist
 
+from .searches import LONGEST
+
 MOMENT = "%Y%m%dT%H%M%S.%f"
 
 
@@ -64,7 +66,8 @@ class ClinicChoice(forms.Form):
 
 
 class WorklistFilter(ClinicChoice):
-    q = forms.CharField(required=False, max_length=200)
+    q = forms.CharField(required=False, max_length=LONGEST)
+    s = forms.CharField(required=False)  # see `searches.opened`
     step = _any("Step", OVERDUE, *Step, RECALL_DUE)
     band = _any("Risk band", *reversed(Band))
     severity = _any("Severity grade", *reversed(Severity))
@@ -82,6 +85,10 @@ class WorklistFilter(ClinicChoice):
     def choices(self) -> list[forms.BoundField]:
         names = ["step", "band", "severity", "assignee", *(["clinic"] if len(self.user.own_clinics) > 1 else [])]
         return [self[name] for name in names]
+
+    def clean_s(self) -> None:
+        if self.cleaned_data["s"]:
+            raise forms.ValidationError("The search in this address cannot be read. Search again.")
 
     def clean_moved(self) -> datetime | None:
         try:

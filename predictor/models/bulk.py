@@ -38,11 +38,12 @@ class Rows:
                 by_column.append(list(map(prepared.__getitem__, values)))
         self._values = list(zip(*by_column, strict=True))
 
-    def for_each(self, name: str, values: Iterable[Any]) -> Self:
-        """Repeats its one row with each of these in one field. They are sorted, which an index takes in faster."""
-        (row,), place = self._values, [field.name for field in self._fields].index(name)
-        prepared = sorted(self._fields[place].get_db_prep_save(value, self._connection) for value in values)
-        self._values = [(*row[:place], value, *row[place + 1 :]) for value in prepared]
+    def for_each(self, names: Sequence[str], values: Iterable[Any]) -> Self:
+        """Repeats its one row with each value in all these fields. They are sorted, which an index takes in faster."""
+        (row,), places = self._values, [[field.name for field in self._fields].index(name) for name in names]
+        prepared = sorted(self._fields[places[0]].get_db_prep_save(value, self._connection) for value in values)
+        columns = (prepared if place in places else [cell] * len(prepared) for place, cell in enumerate(row))
+        self._values = list(zip(*columns, strict=True))
         return self
 
     def write(self) -> None:

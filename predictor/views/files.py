@@ -15,7 +15,7 @@ from predictor.exchange.patient_list import TARGETS, WORDS, Choices
 from predictor.exchange.sheets import MOST_BYTES
 from predictor.exchange.table import MOST_ROWS
 from predictor.exchange.writing import TYPES
-from predictor.forms import files
+from predictor.forms import files, searches
 from predictor.forms.files import IGNORE, TOO_LARGE, ChoicesForm, ExportForm, ImportForm
 from predictor.models import Import
 
@@ -114,7 +114,7 @@ def rejected_rows(request: StaffRequest, import_id: UUID, kind: str) -> HttpResp
 
 def export(request: StaffRequest) -> HttpResponseBase:
     """The filters are in the address, and the choices in the form."""
-    form = ExportForm(request.GET.dict() | request.POST.dict(), request.user)
+    form = ExportForm(searches.opened(request.GET) | request.POST.dict(), request.user)
     if form.is_valid() and (kind := request.POST.get("kind")) in TYPES:
         try:
             return form.download(str(kind))

@@ -9,7 +9,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from predictor.actions import corrections, duplicates, merging
-from predictor.actions.audit import audit, audit_each
+from predictor.actions.audit import audit, audit_each, audit_list
+from predictor.forms import searches
 from predictor.forms.identity import DetailsForm
 from predictor.models import Duplicate, Patient
 
@@ -34,13 +35,19 @@ def details(request: StaffRequest, patient_id: UUID) -> HttpResponse:
 def likely_duplicates(request: StaffRequest) -> HttpResponse:
     pairs = Duplicate.objects.filter(dismissed=False, later__in=Patient.objects.visible_to(request.user))
     pairs = pairs.select_related("earlier", "later").order_by("-created_at", "pk")
-    return render(request, "staff/duplicates.html", {"page": Paginator(pairs, PAIRS).get_page(request.GET.get("page"))})
+    page = Paginator(pairs, PAIRS).get_page(request.GET.get("page"))
+    audit_list(request.user, (one for pair in page for one in (pair.earlier, pair.later)))
+    return render(request, "staff/duplicates.html", {"page": page})
 
 
 def find_to_merge(request: StaffRequest, patient_id: UUID) -> HttpResponse:
-    patient, typed = find_patient(request, patient_id), request.GET.get("q", "")[:200]
+    patient, typed = find_patient(request, patient_id), searches.opened(request.GET)["q"]
+    if request.method == "POST":
+        return redirect(searches.address_of(request))
     others = Patient.objects.visible_to(request.user).filter(clinic=patient.clinic).exclude(pk=patient.pk)
     found = others.matching(typed).order_by("name", "pk")[:FOUND] if typed else []
+    audit(request.user, "viewed a patient", patient)
+    audit_list(request.user, found, searched=bool(typed))
     return render(
         request, "staff/find_to_merge.html", {"patient": patient, "typed": typed, "found": found, "most": FOUND}
     )

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.dateformat import format as write_date
 
+from predictor.actions.audit import audit_list
 from predictor.actions.patients import catch_up
 from predictor.clinical.funnel import AGE_BANDS
 from predictor.clinical.terms import Band, Basis, Severity
@@ -93,4 +94,5 @@ def planner(request: StaffRequest) -> HttpResponse:
     catch_up(form.clinics)
     everyone = Worklist(request.user, form.clinics)
     plan = programme.plan(everyone, form.cleaned_data["tests"] or USUAL_TESTS, MOST_LISTED)
+    audit_list(request.user, plan.first)
     return render(request, "staff/planner.html", {"form": form, "plan": plan, "groups": [("", plan.first)]})

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 
 from predictor import chart
 from predictor.actions import results
-from predictor.actions.audit import audit
+from predictor.actions.audit import audit, audit_list
 from predictor.clinical import advice, changes
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
@@ -71,7 +71,9 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment | None) -> 
     }
     if shown.form.research:
         return render(request, "staff/research.html", context | research.contents(shown))
-    pairs = Duplicate.objects.offered_for(patient)
+    pairs = Duplicate.objects.offered_for(patient).select_related("earlier", "later")
+    duplicates = [pair.later if pair.earlier == patient else pair.earlier for pair in pairs]
+    audit_list(request.user, duplicates)
     uncounted = Answers({name: value for name, value in shown.brought.items() if answers.get(name) != value})
     context |= {
         "notes": list(advice.for_staff(answers, outcome, patient.clinic.now())),
@@ -84,9 +86,7 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment | None) -> 
         "timeline": timeline.lines(patient, every),
         "trends": trends.of(patient, context["standing"]),
         "note": NoteForm(),
-        "duplicates": [
-            pair.later if pair.earlier == patient else pair.earlier for pair in pairs.select_related("earlier", "later")
-        ],
+        "duplicates": duplicates,
         "colleagues": patient.clinic.staff.all(),
         "links": [site_address(request) + link.path for link in shown.links.all() if link.works],
     }

@@ -14,9 +14,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from predictor.actions import links, mail, personal_links
-from predictor.actions.audit import audit
+from predictor.actions.audit import audit, audit_each
 from predictor.actions.personal_links import INVITABLE
 from predictor.exchange import writing
+from predictor.forms import searches
 from predictor.forms.files import download
 from predictor.forms.lists import WorklistFilter
 from predictor.models import PersonalLink
@@ -65,7 +66,8 @@ def invite_one(request: StaffRequest, patient_id: UUID) -> HttpResponse:
 
 def invite_list(request: StaffRequest) -> HttpResponseBase:
     """Everyone whom the worklist's filters match, on every page of it."""
-    form, site, how = WorklistFilter(request.GET, request.user), site_address(request), request.POST.get("how")
+    form = WorklistFilter(searches.opened(request.GET), request.user)
+    site, how = site_address(request), request.POST.get("how")
     if not form.is_valid():
         return render(request, "staff/worklist.html", {"form": form}, status=400)
     listed = form.worklist().patients
@@ -76,6 +78,7 @@ def invite_list(request: StaffRequest) -> HttpResponseBase:
         return personal_links.links_for(people=people, by=request.user, email_from_site=email_from_site)
 
     if how == "file":
+        audit_each(request.user, "exported a list of personal links", form.clinics)
         return download("invitations", "csv", _as_csv(links_for(by_text), site))
     if how == "email" and settings.MAIL_IS_SET_UP:
         new = sum(link.email != PersonalLink.Email.SENT for link in links_for(by_email, site))

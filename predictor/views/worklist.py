@@ -4,9 +4,11 @@ from operator import attrgetter
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
+from predictor.actions.audit import audit_list, audit_newcomers
+from predictor.forms import searches
 from predictor.forms.lists import WorklistFilter, write_cursor, write_moment
 from predictor.models import Duplicate, Patient
 from predictor.models.worklist import Cursor
@@ -17,7 +19,9 @@ SHOWN = attrgetter(*(field.attname for field in Patient._meta.fields))
 
 
 def worklist(request: StaffRequest) -> HttpResponse:
-    form = WorklistFilter(request.GET, request.user)
+    form = WorklistFilter(searches.opened(request.GET), request.user)
+    if request.method == "POST":
+        return redirect(searches.address_of(request, [field.name for field in form.choices]))
     if not form.is_valid():
         return render(request, "staff/worklist.html", {"form": form}, status=400)
     listed, after = form.worklist(), form.cleaned_data["after"]
@@ -36,6 +40,10 @@ def worklist(request: StaffRequest) -> HttpResponse:
     version = f"{zlib.crc32(repr((rows, bool(page.last), {**context, 'page': None})).encode()):x}"
     if request.headers.get("List-Version") == version:
         return HttpResponse(status=204)
+    if "List-Version" in request.headers:
+        audit_newcomers(request.user, page.patients)
+    else:
+        audit_list(request.user, page.patients, searched=bool(listed.q))
     context |= {
         "form": form,
         "version": version,

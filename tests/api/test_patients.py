@@ -67,7 +67,7 @@ def test_a_wrong_filter_is_refused_by_name(api, query, key):
 
 
 def test_the_worklist_takes_the_pages_filters(nurse):
-    assert set(ListFilter().fields) == set(WorklistFilter({}, nurse).fields) - {"after"}
+    assert set(ListFilter().fields) == set(WorklistFilter({}, nurse).fields) - {"after", "s"}
 
 
 def test_the_worklist_is_worst_first_and_repeats_nobody_while_calls_are_recorded(api, person, send):

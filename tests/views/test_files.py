@@ -9,6 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from python_calamine import CalamineWorkbook
 
+from diabetesapp.sealing import SEARCHES, seal
 from predictor.actions.assessments import Request, submit
 from predictor.clinical.outcome import COLUMNS
 from predictor.clinical.validator import validate
@@ -116,7 +117,7 @@ def ages_left_to_birth_dates(rows):
 def test_an_export_imports_into_another_clinic_with_nothing_lost(varied, as_nurse, nurse, clinic, bring, kind, history):
     other = Clinic.objects.create(name="Vale", time_zone=clinic.time_zone, emergency_number="112")
     nurse.clinics.add(other)
-    for query in ("", "&q=moved"):
+    for query in ("", f"&s={seal('moved', SEARCHES)}"):
         content = export(as_nurse, f"clinic={clinic.pk}{query}", kind, identifying="on", **history)
         first, *repeats = (bring(content, f"a.{kind}", into) for into in (other, other, clinic))
         assert (first.new_patients, first.rejected, first.unchanged) == (1 if query else 4, 0, 0)

@@ -7,6 +7,7 @@ import pytest
 import time_machine
 from django.urls import reverse
 
+from diabetesapp.sealing import SEARCHES, seal
 from predictor.actions import follow_up
 from predictor.models import Clinic, Entry, worklist
 from tests.people import AT_RISK, WELL
@@ -16,7 +17,7 @@ SOME_RISK = AT_RISK | {"weight_kg": "80", "waist_cm": "95"}
 
 @pytest.fixture
 def names(later, as_nurse):
-    return lambda **filters: [patient.name for patient in as_nurse.get("/", filters).context["page"].patients]
+    return lambda **filters: [one.name for one in as_nurse.post("/", filters, follow=True).context["page"].patients]
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_each_filter_finds_its_people(names, person, then, later, nurse, second_
     assert (names(band="high", step="overdue"), len(names(assignee="nobody"))) == (["Lost result"], 4)
 
 
-@pytest.mark.parametrize("wrong", [{"step": "x"}, {"after": "1_2"}, {"moved": "x"}, {"clinic": "x"}, {"q": "\x00"}])
+@pytest.mark.parametrize("wrong", [{"step": "x"}, {"after": "1_2"}, {"moved": "x"}, {"clinic": "x"}, {"s": "é\x00"}])
 def test_a_broken_address_says_what_to_do(as_nurse, wrong):
     response = as_nurse.get("/", wrong)
     assert (response.status_code, "Show everyone" in response.text) == (400, True)
@@ -73,7 +74,7 @@ def test_someone_who_has_left_is_off_every_list_and_still_in_the_records(names, 
     later(days=2000)
     assert names() == names(step="closed") == names(step="recall_due") == []
     assert as_nurse.get(reverse("planner")).context["plan"].waiting == 0
-    assert as_nurse.get(reverse("invite_list"), {"q": "ada"}).context["counts"]["invitable"] == 0
+    assert as_nurse.get(reverse("invite_list"), {"s": seal("ada", SEARCHES)}).context["left_out"] == 1
     assert names(q="ada") == ["Ada Example"]
 
 
@@ -129,7 +130,24 @@ def test_search_finds_a_person_however_it_is_typed(names, person, typed):
 @pytest.mark.parametrize("typed", ["%", "_", "ada 5/5/1955", "nobody"])
 def test_a_search_for_nobody_says_what_to_try(as_nurse, person, typed):
     person(WELL)
-    assert "Nobody matches. Try" in as_nurse.get("/", {"q": typed}).text
+    assert "Nobody matches. Try" in as_nurse.post("/", {"q": typed}, follow=True).text
+
+
+def test_what_is_searched_for_is_in_no_address_and_still_reaches_every_link(as_nurse, person, monkeypatch):
+    monkeypatch.setattr(worklist, "PAGE", 1)
+    ada, _, _ = (person(AT_RISK, name) for name in ("Ada Example", "Al Example", "Bo Other"))
+    address = as_nurse.post("/", {"q": "example\x00", "band": "high"}).url
+    page = as_nurse.get(address).text
+    link = {name: html.unescape(href) for name, href in re.findall(r'id="(\w+)"[^>]* href="([^"]+)"', page)}
+    merging = as_nurse.post(reverse("find_to_merge", args=[ada.pk]), {"q": "example"}).url
+    assert [one for one in (address, merging, *re.findall(r'(?:href|hx-get)="([^"]+)', page)) if "example" in one] == []
+    assert ('value="example"' in page, "band=high" in address) == (True, True)
+    assert as_nurse.get("/" + link["next"]).context["next_page"] == ""
+    assert as_nurse.get(link["export"]).context["count"] == as_nurse.get(link["invite"]).context["counts"]["all"] == 2
+    assert [one.name for one in as_nurse.get(merging).context["found"]] == ["Al Example"]
+    assert as_nurse.get(merging[:-9]).context["found"] == []
+    assert as_nurse.post("/export/?s=broken", {"kind": "csv"}).status_code == 400
+    assert as_nurse.post("/invite/?s=broken", {"how": "file"}).status_code == 400
 
 
 def test_an_outcome_takes_two_taps_counts_once_and_leads_back_to_the_same_list(as_nurse, person):
@@ -162,7 +180,8 @@ def test_pages_take_the_same_queries_however_much_there_is(
         then(everyone[0], "no_answer", {"weight_kg": "103"})
     record = reverse("patient", args=[everyone[0].pk])
     pinned = {
-        "/": 9, "/?q=ada": 9, "/?severity=low&band=low": 7, record: 13, "/programme/": 6, "/programme/planner/": 8,
+        "/": 10, f"/?s={seal('ada', SEARCHES)}": 10, "/?severity=low&band=low": 7, record: 13 + (people > 1),
+        "/programme/": 6, "/programme/planner/": 9,
     }  # fmt: skip
     for address, queries in pinned.items():
         with django_assert_num_queries(queries):
