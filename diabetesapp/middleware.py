@@ -19,6 +19,17 @@ def no_store(get_response: Handler) -> Handler:
     return middleware
 
 
+def no_devices(get_response: Handler) -> Handler:
+    """No page needs them, so no page may ask."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Permissions-Policy"] = "camera=(), microphone=(), geolocation=(), payment=(), usb=()"
+        return response
+
+    return middleware
+
+
 class SmallBodies(MiddlewareMixin):
     """The server lets in a body as large as an upload. Django's own limit covers neither files nor DRF's JSON."""
 

@@ -31,3 +31,27 @@ addEventListener("htmx:afterRequest", (event) => {
   const notice = document.getElementById("stale");
   if (notice) notice.hidden = Boolean(event.detail.successful);
 });
+
+// A page's own updates do not keep a session alive. Typing or scrolling does, and the next update says so.
+let touchedAt = Date.now();
+let touched = false;
+for (const use of ["pointerdown", "keydown", "input", "wheel"]) {
+  addEventListener(use, () => ([touchedAt, touched] = [Date.now(), true]), { capture: true, passive: true });
+}
+addEventListener("htmx:configRequest", (event) => {
+  if (touched) event.detail.headers["In-Use"] = "true";
+  touched = false;
+});
+
+// With no server to end its session, an idle page takes the patients off the screen itself, until the server is back.
+let emptied = false;
+addEventListener("htmx:afterRequest", (event) => {
+  const region = document.querySelector("[data-idle-minutes]");
+  if (event.detail.successful) {
+    if (emptied) location.reload();
+  } else if (region && Date.now() - touchedAt > region.dataset.idleMinutes * 60_000) {
+    document.getElementById("main").replaceChildren(region);
+    document.title = "Not updating";
+    emptied = true;
+  }
+});

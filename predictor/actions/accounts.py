@@ -8,6 +8,7 @@ from knox.models import AuthToken
 
 from predictor.models import Clinic, Patient, User
 
+from . import credentials
 from .audit import audit
 
 
@@ -51,11 +52,12 @@ def change_staff(*, user: User, clinics: Iterable[Clinic], by: User) -> None:
 
 @transaction.atomic
 def remove_staff(*, user: User, by: User) -> None:
-    """The account stays, because records name it, but its password, sessions and tokens end."""
+    """The account stays, because records name it, but its password, second factor, sessions and tokens end."""
     user.is_active = user.is_administrator = False
     user.set_unusable_password()
     change_staff(user=user, clinics=[], by=by)
     revoke_tokens(user=user)
+    user.authenticator_set.all().delete()
     audit(by, "removed a member of staff", user)
 
 
@@ -77,9 +79,10 @@ def set_up(*, administrator: User, clinic: Clinic) -> None:
 
 @transaction.atomic
 def set_password(*, user: User, password: str) -> None:
+    """Their sessions end. Their second factor stays."""
     user.set_password(password)
     user.save()
-    audit(None, "set a password", user)
+    credentials.report(user=user, change="set a password", by=None)
 
 
 @transaction.atomic

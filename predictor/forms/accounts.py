@@ -29,6 +29,10 @@ class JoinForm(SetPasswordForm):
         _plain_words(self, "new_password1", "new_password2")
 
 
+class ForgottenPasswordForm(forms.Form):
+    who = forms.CharField(label="Username or email address", max_length=254)
+
+
 class StaffForm(forms.ModelForm):
     works_in = forms.ModelMultipleChoiceField(Clinic.objects.all(), widget=forms.CheckboxSelectMultiple, required=False)
 

@@ -1,5 +1,6 @@
 from datetime import date, datetime
 from functools import cached_property
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -7,7 +8,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.crypto import get_random_string
+from django.utils.crypto import get_random_string, salted_hmac
 
 from predictor.clinical.fields import Field, Unit
 from predictor.clinical.terms import Guideline
@@ -91,6 +92,7 @@ class User(Record, AbstractUser):
     clinics: "models.ManyToManyField[Clinic, Membership]" = models.ManyToManyField(
         Clinic, through="Membership", related_name="staff"
     )
+    authenticator_set: "models.Manager[Any]"  # allauth's
 
     class Meta:
         ordering = ["username"]
@@ -99,6 +101,15 @@ class User(Record, AbstractUser):
     def own_clinics(self) -> list[Clinic]:
         """Read once, which is once a request."""
         return list(self.clinics.all())
+
+    @property
+    def has_second_factor(self) -> bool:
+        return any(factor.type == "totp" for factor in self.authenticator_set.all())
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends a session when this changes: with the password, and here with `signed_out_at` too."""
+        ended = self.signed_out_at.timestamp() if self.signed_out_at else ""
+        return salted_hmac("diabetesapp session", f"{self.password} {ended}", algorithm="sha256").hexdigest()
 
 
 class Membership(Record):

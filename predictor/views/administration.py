@@ -19,7 +19,7 @@ from .access import StaffRequest, administrators_only, posted, site_address
 def clinics(request: StaffRequest) -> HttpResponse:
     context = {
         "clinics": [(clinic, mail.on_duty(clinic)) for clinic in Clinic.objects.all()],
-        "staff": User.objects.prefetch_related("clinics").order_by("-is_active", "username"),
+        "staff": User.objects.prefetch_related("clinics", "authenticator_set").order_by("-is_active", "username"),
         "site": site_address(request),
         "mail": settings.MAIL_IS_SET_UP,
     }

@@ -1,9 +1,9 @@
 """The one-time page that creates the administrator and the first clinic."""
 
-from django.contrib.auth import login
+from allauth.account.utils import perform_login
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
@@ -31,8 +31,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     if person.is_valid() and clinic.is_valid():
         administrator = person.save(commit=False)
         accounts.set_up(administrator=administrator, clinic=clinic.save(commit=False))
-        login(request, administrator)
-        return redirect("worklist")
+        return perform_login(request, administrator)
     context = {
         "title": "Set up your clinic",
         "intro": "This makes your own account, as the administrator, and your first clinic.",

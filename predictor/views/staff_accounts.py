@@ -3,15 +3,15 @@
 from contextlib import suppress
 from uuid import UUID
 
+from allauth.account.utils import perform_login
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.tokens import default_token_generator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from predictor.actions import accounts, mail
+from predictor.actions import accounts, credentials, mail
 from predictor.forms.accounts import JoinForm, StaffForm
 from predictor.models import User
 
@@ -38,6 +38,10 @@ def change(request: StaffRequest, user_id: UUID) -> HttpResponse:
         return redirect("clinics")
     if person != request.user and "again" in request.POST:
         return _invited(request, person)
+    if person != request.user and "clear" in request.POST:
+        credentials.clear_second_factor(user=person, by=request.user)
+        messages.success(request, f"Cleared the second factor of {person}.")
+        return redirect("clinics")
     form = StaffForm(posted(request), request.user, person)
     if form.is_valid():
         accounts.change_staff(user=form.save(commit=False), clinics=form.cleaned_data["works_in"], by=request.user)
@@ -64,12 +68,12 @@ def _invited(request: StaffRequest, user: User) -> HttpResponse:
 @login_not_required
 def join(request: HttpRequest, user_id: UUID, token: str) -> HttpResponse:
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    if not user or not default_token_generator.check_token(user, token):
+    if not user or not credentials.may_choose_a_password(user, token):
         return render(request, "staff/join_ended.html", status=410)
     form = JoinForm(user, posted(request))
     if form.is_valid():
         accounts.set_password(user=user, password=form.cleaned_data["new_password1"])
-        login(request, user)
-        return redirect("worklist")
+        logout(request)
+        return perform_login(request, user)  # which asks for their second factor, if they have one
     context = {"title": "Choose your password", "intro": f"Your username is {user}.", "forms": [form], "button": "Save"}
     return render(request, "staff/simple_form.html", context)
