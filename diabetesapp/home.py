@@ -2,12 +2,22 @@
 
 import os
 import secrets
+import shutil
 import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 DATABASE, BROKER, SECRET_KEY = "database.sqlite3", "broker.sqlite3", "secret_key"
+LOCK = "upgrade.lock"
+# How the names of safety copies and of working copies begin.
+BEFORE_UPGRADE, BEFORE_RESTORE, UNFINISHED = "before-upgrade-", "before-restore-", ".diabetesapp-unfinished-"
+SAFETY_COPIES_KEPT, UNFINISHED_KEPT = timedelta(days=30), timedelta(hours=12)
 
 
 def folder() -> Path:
@@ -52,3 +62,32 @@ def switch_to_demo() -> None:
     os.environ["DIABETESAPP_HOME"] = str(folder() / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "EMAIL_URL"):
         os.environ.pop(name, None)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for working copies of patients' data, which the system's temporary folder is no place for."""
+    delete_leftovers(folder())
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder()) as name:
+        yield Path(name)
+
+
+def tidy() -> None:
+    """Delete the copies that upgrades and restores kept, once they are old, and what a killed backup left."""
+    for beginning in (BEFORE_UPGRADE, BEFORE_RESTORE):
+        _delete_older(folder(), beginning, SAFETY_COPIES_KEPT)
+    delete_leftovers(folder())
+
+
+def delete_leftovers(place: Path) -> None:
+    _delete_older(place, UNFINISHED, UNFINISHED_KEPT)
+
+
+def _delete_older(place: Path, beginning: str, age: timedelta) -> None:
+    for path in place.glob(f"{beginning}*"):
+        with suppress(FileNotFoundError, PermissionError):  # another process was quicker, or it is another user's
+            if time.time() - path.stat().st_mtime > age.total_seconds():
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
