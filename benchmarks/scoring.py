@@ -13,7 +13,6 @@ import django
 import numpy as np
 from matplotlib import pyplot
 
-from predictor import chart
 from predictor.clinical.catalogue import SCREENING
 from predictor.clinical.findings import judge
 from predictor.clinical.validator import validate
@@ -46,6 +45,8 @@ def time_the_command(people):
 
 def compare_with_the_textbook(people):
     """Both use the same model on one thread. The textbook way is stock LIME and a matplotlib PNG."""
+    from predictor import chart  # Django must be set up first
+
     model = Model.from_bytes(SHIPPED.read_bytes())
     answers = [validate(person, today=date.today()).answers for person in people]
     table = tabulate(answers)

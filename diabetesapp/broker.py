@@ -1,41 +1,57 @@
-"""The embedded broker: kombu's SQLAlchemy transport on a SQLite file of its own."""
+"""The embedded broker: a kombu transport on a SQLite file of its own.
+
+Every message is the same nudge, so a queue keeps only the latest, and losing the file loses nothing. kombu's SQLAlchemy
+transport keeps every message that it has delivered, and goes deaf for good when its file is deleted.
+"""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from queue import Empty
+from typing import Any
 
-from django.conf import settings
+from kombu.transport import virtual
+from kombu.utils.json import dumps, loads
 
 from . import home
-from .celery import SCORING, TRAINING, app
 
-# Each poll costs CPU, and only a patient notices the wait.
-POLL_SECONDS = {SCORING: 0.1, TRAINING: 0.5}
+
+class Channel(virtual.Channel):
+    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
+        _execute("REPLACE INTO nudge VALUES (?, ?)", queue, dumps(message))
+
+    def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
+        with suppress(sqlite3.Error, OSError):  # the sweep finds the job
+            if self._size(queue) and (taken := _execute("DELETE FROM nudge WHERE queue = ? RETURNING message", queue)):
+                return loads(taken[0][0])
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        with suppress(sqlite3.Error, OSError):
+            return len(_execute("SELECT 1 FROM nudge WHERE queue = ?", queue))
+        return 0
+
+
+class Transport(virtual.Transport):
+    Channel = Channel
+    driver_type = driver_name = "sqlite"
+
+
+def _execute(statement: str, *values: str) -> list[Any]:
+    """Each opens the file anew, so that one which was deleted or damaged is replaced."""
+    if not (path := home.folder() / home.BROKER).exists():
+        path.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as connection:
+            connection.executescript(
+                "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
+                "CREATE TABLE IF NOT EXISTS nudge (queue TEXT PRIMARY KEY, message TEXT)"
+            )
+            return connection.execute(statement, values).fetchall()
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            path.unlink(missing_ok=True)
+        raise
 
 
 def prepare() -> None:
-    """Make the tables and queues before the workers start, since they would race to do it."""
-    if settings.REDIS_URL:
-        return
-    _execute("PRAGMA journal_mode=WAL")
-    with app.connection_for_write() as connection:
-        for queue in POLL_SECONDS:
-            connection.default_channel.queue_declare(queue)
-
-
-def poll_for(queue: str) -> None:
-    # As a transport option it would be passed on to SQLAlchemy's create_engine, which refuses it.
-    if not settings.REDIS_URL:
-        from kombu.transport.sqlalchemy import Transport
-
-        Transport.polling_interval = POLL_SECONDS[queue]
-
-
-def delete_consumed() -> None:
-    """The transport keeps every message that it has delivered, and polls get slower as they pile up."""
-    if not settings.REDIS_URL:
-        _execute("DELETE FROM kombu_message WHERE NOT visible")
-
-
-def _execute(statement: str) -> None:
-    with closing(sqlite3.connect(home.folder() / home.BROKER, isolation_level=None)) as connection:
-        connection.execute(statement)
+    pass

@@ -6,14 +6,16 @@ from functools import cache
 
 from celery import Celery
 from django.conf import settings
-
-from . import home
+from kombu.exceptions import OperationalError
 
 SCORING, TRAINING = "scoring", "training"  # each names a queue and the one task that drains it
 
 app = Celery("diabetesapp", fixups=[])
 app.conf.update(
-    broker_url=settings.REDIS_URL or f"sqla+sqlite:///{home.folder() / home.BROKER}",
+    broker_url=settings.REDIS_URL or None,
+    broker_transport=None if settings.REDIS_URL else "diabetesapp.broker:Transport",
+    # Without these, a Redis machine that vanishes would keep a sender waiting for many minutes.
+    broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,
@@ -28,6 +30,15 @@ logger = logging.getLogger(__name__)
 def nudge(queue: str) -> None:
     """Tell a worker that something waits. It returns at once, even when the broker is down or hung."""
     _wanted(queue).set()
+
+
+def broker_answers() -> bool:
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except OperationalError:
+        return False
+    return True
 
 
 @cache

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import home
+from . import home, scratch
 
 HELP = """\
 Usage: ./run [COMMAND], or diabetesapp [COMMAND]
@@ -17,6 +17,10 @@ Usage: ./run [COMMAND], or diabetesapp [COMMAND]
   card              Print a model's card as an HTML page
   reproduce         Run the four papers' experiments and write a report
   datasets          Download the public training data
+  status            Say whether the workers and queues are well
+  backup FILE       Copy everything into one file, even while it runs
+  restore FILE      Bring a backup in, on SQLite or PostgreSQL
+  password USERNAME Reset someone's password or second factor
   token USERNAME    Print a new API token
   test              Run the tests
 
@@ -41,6 +45,7 @@ def main() -> None:
             home.switch_to_demo()
         if command not in LEAVE_NO_TRACE:
             home.create()
+            scratch.use()
         # The network is too small to gain from threads, and one thread makes training repeatable.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
         os.environ["DJANGO_SETTINGS_MODULE"] = "diabetesapp.settings"

@@ -23,6 +23,7 @@ from predictor.views import (
     record,
     sharing,
     staff_accounts,
+    status,
     tokens,
     trained_models,
     training,
@@ -94,6 +95,7 @@ urlpatterns = [
     path("assessments/<uuid:assessment_id>/", record.assessment, name="assessment"),
     path("assessments/<uuid:assessment_id>/correct/", entering.correct, name="correct"),
     path("assessments/<uuid:assessment_id>/in-error/", entering.mark_in_error, name="mark_in_error"),
+    path("assessments/<uuid:assessment_id>/retry/", status.retry_scoring, name="retry_scoring"),
     path("assessments/<uuid:assessment_id>/print/", printouts.for_the_patient, name="printout"),
     path("assessments/<uuid:assessment_id>/link/", sharing.share, name="share"),
     path("assessments/<uuid:assessment_id>/link/revoke/", sharing.revoke, name="revoke"),
@@ -112,6 +114,8 @@ urlpatterns = [
     path("models/uploads/<uuid:upload_id>/remove/", training.remove_upload, name="remove_upload"),
     path("models/runs/<uuid:run_id>/", training.run, name="run"),
     path("models/runs/<uuid:run_id>/cancel/", training.cancel, name="cancel_run"),
+    path("status/", status.page, name="status"),
+    path("status/retry/", status.retry, name="retry"),
     path("clinics/", administration.clinics, name="clinics"),
     path("clinics/add/", administration.add_clinic, name="add_clinic"),
     path("clinics/<uuid:clinic_id>/", administration.change_clinic, name="change_clinic"),
@@ -121,5 +125,7 @@ urlpatterns = [
     *account_urls.urlpatterns,
     *privacy_urls.urlpatterns,
     # Scripts
+    path("health/", status.health, name="health"),
+    path("ready/", status.ready, name="ready"),
     *api.patterns(),
 ]

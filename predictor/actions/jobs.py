@@ -37,6 +37,12 @@ def update(job: Job, **changes: Any) -> bool:
     return bool(still_mine.update(lease_until=now + job.LEASE, finished_at=finished, **changes))
 
 
+def queue_again(job: Job, **changes: Any) -> bool:
+    """One that has failed gets all its attempts anew."""
+    failed = type(job)._default_manager.filter(pk=job.pk, status=Status.FAILED)
+    return bool(failed.update(status=Status.QUEUED, attempts=0, finished_at=None, **changes))
+
+
 def let_others_write() -> None:
     """Between the transactions of a long job. SQLite's write lock is not fair, and a patient may be waiting for it."""
     time.sleep(0.05)

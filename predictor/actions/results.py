@@ -1,19 +1,24 @@
+import logging
 from collections.abc import Iterable
+from functools import partial
 
 from django.db import transaction
+from django.utils import timezone
 
 from diabetesapp.celery import SCORING, nudge
 from predictor.clinical.outcome import Outcome
-from predictor.models import Result, Status, TrainedModel
+from predictor.models import Patient, Result, Status, TrainedModel, User
 
 from . import jobs, patients
 from .audit import audit
 
+logger = logging.getLogger(__name__)
+
 
 @transaction.atomic
 def store(*, result: Result, outcome: Outcome, chart: str, model: TrainedModel) -> None:
-    patient = patients.lock(result.assessment.patient_id)
-    if jobs.update(result, status=Status.DONE, numbers=outcome.to_json(), chart=chart, model=model):
+    patient = _lock(result)
+    if patient and jobs.update(result, status=Status.DONE, numbers=outcome.to_json(), chart=chart, model=model):
         patients.refresh(patient)
         audit(None, "scored an assessment", result.assessment)
 
@@ -34,8 +39,36 @@ def hurry(result: Result) -> None:
 
 @transaction.atomic
 def retry_or_give_up(*, result: Result) -> None:
-    patient = patients.lock(result.assessment.patient_id)
-    status = jobs.after_failure(result)
-    if jobs.update(result, status=status, awaited_by=None) and status == Status.FAILED:
-        patients.refresh(patient)
+    patient, status = _lock(result), jobs.after_failure(result)
+    if patient and jobs.update(result, status=status, awaited_by=None) and status == Status.FAILED:
+        _show(patient, status)
         audit(None, "gave up scoring an assessment", result.assessment)
+
+
+@transaction.atomic
+def retry(*, result: Result, by: User) -> bool:
+    """One that was given up. False if someone else has retried it."""
+    if not ((patient := _lock(result)) and jobs.queue_again(result)):
+        return False
+    _show(patient, Status.QUEUED)
+    audit(by, "retried scoring an assessment", result.assessment)
+    transaction.on_commit(partial(nudge, SCORING))
+    return True
+
+
+def _lock(result: Result) -> Patient | None:
+    """None if they have been erased meanwhile."""
+    try:
+        return patients.lock(result.assessment.patient_id)
+    except Patient.DoesNotExist:
+        return None
+
+
+def _show(patient: Patient, status: Status) -> None:
+    """On the lists, even if what stops the scoring is that the record cannot be worked out."""
+    try:
+        with transaction.atomic():
+            patients.refresh(patient)
+    except Exception:
+        logger.exception("Could not work out the record of patient %s", patient.pk)
+        Patient.objects.filter(pk=patient.pk).update(scoring=status, moved_at=timezone.now())

@@ -1,5 +1,6 @@
 """A training run, from the button to its candidate."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
@@ -9,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from diabetesapp.celery import TRAINING, nudge
-from predictor.models import Status, TrainedModel, TrainingRun, Upload, User
+from predictor.models import Comparison, Status, TrainedModel, TrainingRun, Upload, User
 from predictor.models.jobs import OPEN
 from predictor.models.trained_models import WorkerJob
 
@@ -73,6 +74,16 @@ def fail(*, job: WorkerJob, error: str, retry: bool = False) -> None:
         if failed and isinstance(job, TrainingRun):
             _drop_upload(job)
         audit(None, "failed a training job" if failed else "restarted a training job", job)
+
+
+def retry(*, job: TrainingRun | Comparison, by: User) -> bool:
+    """False if it has not failed, or the same work is under way."""
+    with suppress(IntegrityError), transaction.atomic():
+        if job.can_be_retried and jobs.queue_again(job, error=""):
+            audit(by, "retried a training job", job)
+            transaction.on_commit(partial(nudge, TRAINING))
+            return True
+    return False
 
 
 def _drop_upload(run: TrainingRun) -> None:

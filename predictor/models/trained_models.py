@@ -106,6 +106,10 @@ class Comparison(WorkerJob):
         ]
 
     @property
+    def can_be_retried(self) -> bool:
+        return self.against.active
+
+    @property
     def refusal(self) -> str:
         """Why patients may not be given the candidate's results. Empty if they may."""
         if self.status != Status.DONE:

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from predictor.clinical.fields import Questionnaire
 from predictor.clinical.questionnaires import QUESTIONNAIRES
-from predictor.clinical.retraining import OFFERS, Depth
+from predictor.clinical.retraining import OFFERS, Depth, Source
 
 from .clinics import User
 from .jobs import OPEN, Status
@@ -67,6 +67,10 @@ class TrainingRun(WorkerJob):
     @property
     def title(self) -> str:
         return OFFERS[Depth(self.depth)].title
+
+    @property
+    def can_be_retried(self) -> bool:
+        return Source.FILE not in self.data  # its file was deleted when it failed
 
     @property
     def seconds_left(self) -> int | None:

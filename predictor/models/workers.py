@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -9,6 +10,11 @@ BEAT_SECONDS = 10
 SILENCE = timedelta(seconds=3 * BEAT_SECONDS)
 
 
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> Self:
+        return self.filter(seen_at__gt=timezone.now() - SILENCE)
+
+
 class Worker(Record):
     """One worker process, which renews its row for as long as it lives."""
 
@@ -17,9 +23,7 @@ class Worker(Record):
     process = models.PositiveIntegerField()
     seen_at = models.DateTimeField(default=timezone.now)
 
+    objects = WorkerQuerySet.as_manager()
+
     class Meta:
         ordering = ["queue", "created_at"]
-
-    @property
-    def is_alive(self) -> bool:
-        return timezone.now() - self.seen_at < SILENCE

@@ -1,6 +1,9 @@
 """Scores what is waiting: the model, the severity grade, LIME and the chart."""
 
+import faulthandler
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
 from django.db import InterfaceError, OperationalError
@@ -18,6 +21,7 @@ from . import stored_models
 
 BATCH = 32
 WHILE_QUIET = 16  # a patient who comes meanwhile waits for no more than these
+STANDARD_ERROR = 2
 logger = logging.getLogger(__name__)
 
 
@@ -64,13 +68,25 @@ def _score_apart_on_failure(batch: list[Result]) -> None:
                 _score_apart_on_failure([result])
 
 
+@contextmanager
+def _within_the_lease() -> Iterator[None]:
+    """Native code that hangs cannot be interrupted. So the process ends, with a traceback, and is replaced."""
+    faulthandler.dump_traceback_later(Result.LEASE.total_seconds(), exit=True, file=STANDARD_ERROR)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _score(batch: list[Result]) -> None:
     """An imported result has its chance already, and the model that gave it explains it."""
     questionnaire, earlier = batch[0].assessment.form, batch[0].model_id
     stored, model = stored_models.loaded(questionnaire.name, earlier)
     cases = [(result.assessment.answers, result.outcome.findings) for result in batch]
+    with _within_the_lease():
+        predictions = model.predict(cases, explain=True)
     explained = []
-    for result, (answers, findings), prediction in zip(batch, cases, model.predict(cases, explain=True), strict=True):
+    for result, (answers, findings), prediction in zip(batch, cases, predictions, strict=True):
         svg, outcome = "", Outcome(findings, prediction)
         if prediction.explanation and prediction.p_diabetes is not None:
             with translation.override(result.assessment.language):

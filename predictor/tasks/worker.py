@@ -6,16 +6,19 @@ import time
 import warnings
 from collections.abc import Callable
 from importlib import import_module
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import close_old_connections
 
-from diabetesapp import broker
-from diabetesapp.celery import SCORING, app
-from predictor.actions import mail, patients
+from diabetesapp.celery import SCORING, TRAINING, app
+from predictor.actions import mail, patients, upkeep
 from predictor.models import Clinic
+from predictor.models.workers import BEAT_SECONDS
 
 SWEEP_SECONDS, CALENDAR_SECONDS = 2, 300
+# Of the embedded broker. Each poll costs CPU, and only a patient notices the wait.
+POLL_SECONDS = {SCORING: 0.04, TRAINING: 0.5}
 logger = logging.getLogger(__name__)
 
 
@@ -40,13 +43,17 @@ def work(queue: str) -> None:
     def nudged() -> None:
         _survive(drain)
 
-    _keep_doing(jobs.reclaim, drain, *([broker.delete_consumed] if queue == SCORING else []))
+    me = uuid4()
+    _keep_doing(lambda: upkeep.report_alive(worker_id=me, queue=queue), seconds=BEAT_SECONDS)
+    _keep_doing(jobs.reclaim, drain)
+    _keep_doing(upkeep.tidy, seconds=CALENDAR_SECONDS)
     if queue == SCORING:  # apart, so that neither a slow mail server nor a long list delays anything else
         _keep_doing(explain_imports)
         _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
         if settings.MAIL_IS_SET_UP:
             _keep_doing(mail.send_what_is_due)
-    broker.poll_for(queue)
+    if not settings.REDIS_URL:
+        app.conf.broker_transport_options["polling_interval"] = POLL_SECONDS[queue]
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # its concern is pickle, which is off
     # The solo pool runs tasks in this process: no fork under torch, and one copy of it in memory.
     app.Worker(
@@ -58,6 +65,7 @@ def work(queue: str) -> None:
         without_mingle=True,
         without_heartbeat=True,
     ).start()
+    _survive(lambda: upkeep.report_stopped(worker_id=me))
 
 
 def _keep_doing(*chores: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:

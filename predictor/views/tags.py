@@ -3,7 +3,7 @@
 import math
 import re
 from calendar import month_abbr
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,6 +12,7 @@ import segno
 from django import template
 from django.forms import BoundField
 from django.template.defaultfilters import date as write_date
+from django.utils import timezone
 from django.utils.dates import WEEKDAYS
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
@@ -83,6 +84,12 @@ def estimate(values: list[float], places: int = 0) -> str:
 @register.filter
 def ago(moment: datetime) -> str:
     return "just now" if (since := timesince(moment, depth=1)).startswith("0") else f"{since} ago"
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    now = timezone.now()
+    return timesince(now - length, now) if length >= timedelta(minutes=1) else f"{length.total_seconds():.1f} s"
 
 
 @register.filter

@@ -66,6 +66,34 @@ def test_one_that_always_fails_is_shown_to_staff_and_holds_up_nobody(assess, sco
     assert "Scoring failed" in as_nurse.get("/").text
 
 
+def test_so_does_one_whose_whole_record_is_unreadable(assess, score, as_nurse):
+    broken, after = assess(WELL), assess(WELL)
+    Result.objects.filter(assessment=broken).update(numbers={})
+    score()
+    assert [Result.objects.get(assessment=one).status for one in (broken, after)] == ["failed", "done"]
+    assert "Scoring failed" in as_nurse.get("/").text
+
+
+def test_someone_erased_while_they_are_scored_holds_up_nobody(assess, score, caplog):
+    gone, after = assess(WELL), assess(WELL)
+    batch = list(jobs.claim(Result, 2).select_related("assessment").order_by("created_at"))
+    gone.patient.delete()
+    scoring._score_apart_on_failure(batch)
+    assert (Result.objects.get(status="done").assessment, caplog.text) == (after, "")
+
+
+def test_a_model_that_hangs_ends_its_worker(service):
+    hang = """
+import datetime, time
+from predictor.tasks import scoring
+scoring.Result.LEASE = datetime.timedelta(seconds=0.1)
+with scoring._within_the_lease():
+    time.sleep(60)
+"""
+    ended = service.run("shell", "--no-imports", "-c", hang)
+    assert (ended.returncode, ended.stderr.startswith("Timeout")) == (1, True)
+
+
 @pytest.mark.parametrize("was_shipped", [True, False])
 def test_a_newly_shipped_model_replaces_the_last_shipped_one_but_not_a_clinics_own(db, was_shipped):
     stored = {"file": SHIPPED.read_bytes(), "metadata": read_metadata(SHIPPED.read_bytes())}

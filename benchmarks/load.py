@@ -1,0 +1,106 @@
+"""A steady stream of submissions, half by the phone form and half by the API, for five minutes on each stack.
+
+They arrive at random moments whether or not earlier ones are done. Each is timed from when it was due until its sender,
+asking every 100 ms, holds the result.
+"""
+
+import json
+import random
+import re
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from urllib.parse import urlencode
+
+import numpy as np
+import psutil
+import urllib3
+
+from predictor.clinical.catalogue import ON_THE_PHONE
+from tests.faults import service_on
+from tests.people import phone_form
+
+from .people import real_people
+from .report import table
+
+PER_SECOND = {"embedded": 5, "PostgreSQL and Redis": 20}
+POLL = 0.1  # seconds
+http = urllib3.PoolManager(maxsize=64, retries=False, timeout=30)
+
+
+def ask(method, address, expected, headers, body=None):
+    answer = http.request(method, address, body=body, headers=headers, redirect=False)
+    if answer.status not in expected:
+        raise RuntimeError(f"{method} answered {answer.status}")
+    return answer
+
+
+def by_api(service, person):
+    headers = {"Authorization": f"Token {service.token}", "Content-Type": "application/json"}
+    address, body = f"{service.address}/api/v1/assessments/", {"patient": {"name": a_name()}, "answers": person}
+    sent = ask("POST", address, [202], headers, json.dumps(body)).json()
+    return lambda: ask("GET", f"{address}{sent['id']}/", [200], headers).json()["status"] == "done"
+
+
+def by_phone(service, person):
+    typed = {field.stem: person[field.name] for field in ON_THE_PHONE if field.name in person}
+    born = {"born_day": 1, "born_month": 1, "born_year": date.today().year - int(typed.pop("age"))}
+    form, headers = phone_form(name=a_name(), **typed, **born), {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = ask("POST", service.form, [200, 302], headers, urlencode(form))
+    if answer.status == 200:  # an unusual height or weight, which the form asks about once
+        sure = dict(re.findall(r'name="(\w+_sure)" value="([^"]+)"', answer.data.decode()))
+        answer = ask("POST", service.form, [302], headers, urlencode(form | sure))
+    cookies = {"Cookie": "; ".join(one.split(";")[0] for one in answer.headers.getlist("Set-Cookie"))}
+    return lambda: b"chart-title" in ask("GET", service.address + answer.headers["Location"], [200], cookies).data
+
+
+def a_name():
+    return " ".join("".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=7)).title() for _ in range(2))
+
+
+def timed(send, service, person, due):
+    has_result = send(service, person)
+    while time.monotonic() < due + 30:
+        time.sleep(POLL)
+        if has_result():
+            return time.monotonic() - due
+    raise TimeoutError
+
+
+def measure(stack, seconds):
+    people = real_people(PER_SECOND[stack] * seconds)
+    moments = sorted(random.uniform(0, seconds) for _ in people)
+    with tempfile.TemporaryDirectory() as folder, service_on(stack, folder) as (service, _):
+        launcher = service.start("--port", service.port)
+        service.add_clinic()
+        service.assess(people[0])
+        web = psutil.Process(launcher.pid)
+        parts = [web, next(one for one in web.children() if "scoring" in one.cmdline())]
+        sent, memory, start = [], {}, time.monotonic()
+        psutil.cpu_percent()
+        with ThreadPoolExecutor(64) as senders:
+            for number, (person, moment) in enumerate(zip(people, moments, strict=True)):
+                time.sleep(max(0, start + moment - time.monotonic()))
+                sent.append(senders.submit(timed, (by_api, by_phone)[number % 2], service, person, start + moment))
+                if (fifth := int(5 * moment / seconds)) not in memory:
+                    memory[fifth] = [part.memory_info().rss / 1e6 for part in parts]
+        memory[5], busy = [part.memory_info().rss / 1e6 for part in parts], psutil.cpu_percent()
+        times, log = [1000 * one.result() for one in sent if not one.exception()], launcher.log.read_text()
+    return {
+        "Submissions": f"{len(sent):,}, {PER_SECOND[stack]} a second",
+        "Errors, for senders and in the log": f"{len(sent) - len(times)} and {len(re.findall('ERROR|locked', log))}",
+        "Submit to result, median": f"{np.median(times):.0f} ms",
+        "95th percentile": f"{np.percentile(times, 95):.0f} ms",
+        "Longest": f"{max(times):.0f} ms",
+        "Both cores busy, with the senders": f"{busy:.0f} %",
+        "Web process, MB after each minute": ", ".join(f"{memory[fifth][0]:.0f}" for fifth in range(1, 6)),
+        "Scoring worker, the same": ", ".join(f"{memory[fifth][1]:.0f}" for fifth in range(1, 6)),
+    }
+
+
+if __name__ == "__main__":
+    random.seed(0)
+    found = {stack: measure(stack, int(sys.argv[1]) if sys.argv[1:] else 300) for stack in PER_SECOND}
+    table("Load", ["", *found], [[name, *(one[name] for one in found.values())] for name in found["embedded"]])
