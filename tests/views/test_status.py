@@ -51,10 +51,12 @@ def test_silent_workers_and_a_long_wait_are_troubles(later, as_administrator, wo
     assert "scoring: workers 1, running 0, waiting 1" in printed.getvalue()
     later(seconds=150)
     page = as_administrator.get("/status/").text
-    assert all(words in page for words in ("No scoring worker", "No training worker", "over a minute", "2\xa0minutes"))
+    assert all(words in page for words in ("No scoring worker", "No training worker", "2\xa0minutes"))
     for options in ({}, {"worker": "scoring"}):
         with pytest.raises(CommandError, match="No scoring worker"):
             call_command("status", stdout=StringIO(), **options)
+    upkeep.report_alive(worker_id=uuid4(), queue="scoring")
+    assert "waited over a minute" in as_administrator.get("/status/").text
 
 
 def test_another_machines_worker_does_not_make_this_one_healthy(workers):
