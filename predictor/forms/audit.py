@@ -5,10 +5,11 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.db.models import Case, Q, When
 from django.utils import timezone
 
 from predictor.models import AuditEntry, Patient, User
-from predictor.models.audit import AuditQuerySet, Kind
+from predictor.models.audit import Kind
 
 NOBODY = "nobody"
 INCOMPLETE = dict.fromkeys(("invalid", "invalid_choice", "min_value", "max_value"), "This address is incomplete.")
@@ -43,20 +44,25 @@ class TrailFilter(forms.Form):
         if (since or date.min) > (until or date.max):
             raise forms.ValidationError("The first date is after the second.")
 
-    def entries(self) -> AuditQuerySet:
-        """Its days are those of the current time zone."""
-        asked = self.cleaned_data
-        found = AuditEntry.objects.newest_first(AuditEntry.objects.filter(pk=asked["after"] or 0).first())
-        if asked["patient"]:
-            patient = Patient.objects.filter(pk=asked["patient"]).first()
-            ids = [patient.current.pk, *patient.current.aliases.values_list("pk", flat=True)] if patient else []
-            found = found.about(ids or [asked["patient"]])
-        if asked["who"]:
-            found = found.filter(user_id=None if asked["who"] == NOBODY else UUID(asked["who"]))
-        if asked["kind"]:
-            found = found.filter(kind=asked["kind"])
+    def entries(self, most: int) -> list[AuditEntry]:
+        """Newest first. Its days are those of the current time zone."""
+        asked, found = self.cleaned_data, AuditEntry.objects.all()
+        if asked["after"] and (last := AuditEntry.objects.filter(pk=asked["after"]).first()):
+            found = found.before(last)
         if asked["since"]:
             found = found.filter(at__gte=timezone.make_aware(datetime.combine(asked["since"], time.min)))
         if asked["until"]:
             found = found.filter(at__lte=timezone.make_aware(datetime.combine(asked["until"], time.max)))
-        return found
+        who = Q(user_id=None if asked["who"] == NOBODY else UUID(asked["who"])) if asked["who"] else Q()
+        kinds = [asked["kind"]] if asked["kind"] else Kind.values
+        if not asked["patient"]:
+            return found.filter(who).newest_of(kinds, most)
+        # As one expression, or SQLite would walk the index of kinds in place of the patient's few entries.
+        wanted = Case(When(who & Q(kind__in=kinds), then=True), default=False)
+        return found.about(_with_merged(asked["patient"])).filter(wanted).newest(most)
+
+
+def _with_merged(patient_id: UUID) -> list[UUID]:
+    if not (patient := Patient.objects.filter(pk=patient_id).first()):
+        return [patient_id]
+    return [patient.current.pk, *patient.current.aliases.values_list("pk", flat=True)]

@@ -61,6 +61,9 @@ class Migration(migrations.Migration):
             name="signed_out_at",
             field=models.DateTimeField(editable=False, null=True),
         ),
+        migrations.AlterField(
+            model_name="auditentry", name="at", field=models.DateTimeField(default=django.utils.timezone.now)
+        ),
         migrations.AlterField(model_name="auditentry", name="subject_id", field=models.UUIDField()),
         migrations.AddField(
             model_name="auditentry",
@@ -90,6 +93,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="auditentry",
-            index=models.Index(fields=["user_id", "at"], name="audit_user"),
+            index=models.Index(fields=["user_id", "kind", "at"], name="audit_user"),
         ),
     ]

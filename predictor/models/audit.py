@@ -1,7 +1,7 @@
 """The audit trail. It can only be added to."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any, NoReturn, Self
 from uuid import UUID
@@ -46,15 +46,22 @@ class AuditQuerySet(models.QuerySet["AuditEntry"]):
     def about(self, patient_ids: Collection[UUID]) -> Self:
         return self.filter(patient_id__in=patient_ids)
 
-    def newest_first(self, after: "AuditEntry | None" = None) -> Self:
-        found = self.order_by("-at", "-pk")
-        return found.filter(models.Q(at__lt=after.at) | models.Q(pk__lt=after.pk), at__lte=after.at) if after else found
+    def before(self, entry: "AuditEntry") -> Self:
+        return self.filter(models.Q(at__lt=entry.at) | models.Q(pk__lt=entry.pk), at__lte=entry.at)
+
+    def newest(self, most: int) -> list["AuditEntry"]:
+        return list(self.order_by("-at", "-pk")[:most])
+
+    def newest_of(self, kinds: Iterable[str], most: int) -> list["AuditEntry"]:
+        """A kind at a time, so that each query reads only the end of an index."""
+        found = (entry for kind in kinds for entry in self.filter(kind=kind).newest(most))
+        return sorted(found, key=lambda entry: (entry.at, entry.pk), reverse=True)[:most]
 
 
 class AuditEntry(models.Model):
     """IDs only, and no foreign keys: it holds no name or answer, and outlives what it speaks of."""
 
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
     user_id = models.UUIDField(null=True)  # None: a patient, a worker or the command line
     action = models.CharField(max_length=60)
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.CHANGED.value)  # stored so that it has an index
@@ -67,7 +74,7 @@ class AuditEntry(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["patient_id"], name="audit_patient", condition=models.Q(patient_id__isnull=False)),
-            models.Index(fields=["user_id", "at"], name="audit_user"),
+            models.Index(fields=["user_id", "kind", "at"], name="audit_user"),
             models.Index(fields=["kind", "at"], name="audit_kind"),
         ]
 

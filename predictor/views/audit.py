@@ -32,7 +32,7 @@ def trail(request: StaffRequest) -> HttpResponse:
         return render(request, "privacy/audit.html", {"form": form}, status=400)
     zone = next((clinic.time_zone for clinic in request.user.own_clinics), "UTC")
     with timezone.override(zone):
-        entries = list(form.entries()[: PAGE + 1])
+        entries = form.entries(PAGE + 1)
         shown, chosen = entries[:PAGE], form.cleaned_data["patient"]
         people = _people(request.user, {pk for pk in (chosen, *(one.patient_id for one in shown)) if pk})
         names = form.staff | dict(Clinic.objects.values_list("pk", "name"))
