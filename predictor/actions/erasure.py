@@ -51,7 +51,7 @@ def erase(*, patient: Patient, by: User | None) -> None:
     """With every record that is merged with theirs. It does nothing for someone who is erased already."""
     imports = Import.objects.filter(clinic=patient.clinic_id)
     # Reading every rejected row can take seconds, so it is done before any lock is held.
-    settled = list(imports.exclude(finished_at=None).filter(rejected__gt=0).values_list("pk", flat=True))
+    settled = list(imports.exclude(finished_at=None).values_list("pk", flat=True))
     if not (before := _records(patient)):
         return
     rejects = _rejects(traces.Traces(before), imports.filter(pk__in=settled))
@@ -93,7 +93,7 @@ def _cancel_imports(patient: Patient, by: User | None) -> None:
     jobs = list(open_imports(patient).select_for_update())
     Import.objects.filter(pk__in=[job.pk for job in jobs]).update(status=Status.CANCELLED, finished_at=timezone.now())
     audit_each(by, "cancelled an import", jobs)
-    RejectedRow.objects.filter(job__in=[job for job in jobs if not job.confirmed]).delete()
+    RejectedRow.objects.filter(job__in=[job for job in jobs if not (job.confirmed and job.rows_done)]).delete()
     ImportPart.objects.filter(job__clinic=patient.clinic_id, job__finished_at__isnull=False).delete()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from uuid import uuid5
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from predictor.clinical.catalogue import DATE_OF_BIRTH
 from predictor.clinical.reading import number_key
@@ -101,7 +101,7 @@ class Traces:
 
 def rejected_rows(jobs: QuerySet[Import]) -> Iterator[tuple[RejectedRow, list[str]]]:
     """Each with what its columns hold."""
-    for job in jobs.filter(rejected__gt=0):
+    for job in jobs.filter(Exists(RejectedRow.objects.filter(job=OuterRef("pk")))):
         holds = [one["holds"] for one in job.columns if one["holds"] or one["heading"] not in ABOUT_A_REJECT]
         holds += [""] * (len(job.headings) - len(holds))
         yield from ((row, holds) for row in job.rejects.iterator())

@@ -150,10 +150,11 @@ def test_every_table_and_column_is_exported_or_accounted_for(her, as_nurse):
 def test_an_erasure_leaves_nothing_of_them_in_any_table_and_takes_nobody_else(
     her, as_administrator, nurse, clinic, bring, django_capture_on_commit_callbacks
 ):
-    preview = bring(HEADER + SURELY[0], confirmed=False)
+    preview, started = (bring(HEADER + SURELY[0], confirmed=False) for _ in range(2))
     vale = Clinic.objects.create(name="Vale", time_zone="UTC", emergency_number="112")
     elsewhere = bring(HEADER + OTHERS[0], into=vale, confirmed=False)
     Import.objects.filter(pk=bring("").pk).update(error="Cannot read “Zenobia Quillfeather”.")
+    assert imports.confirm(job=started, by=nurse)  # it still has its preview's rejected rows
     upload = uploads.receive(name="Zenobia.csv", chunks=[SURELY[0].encode()], questionnaire="screening", by=nurse)
     run = training.start(questionnaire="screening", recipe="cgru", upload=upload, by=nurse)
     copy, own = home.folder() / "before-upgrade.zip", home.folder() / "monday.zip"
@@ -162,7 +163,7 @@ def test_an_erasure_leaves_nothing_of_them_in_any_table_and_takes_nobody_else(
     address = reverse("erase", args=[her.pk])
 
     page = as_administrator.get(address)
-    assert [page.context[name] for name in ("imports", "uploads", "runs")] == [1, 1, 1]
+    assert [page.context[name] for name in ("imports", "uploads", "runs")] == [2, 1, 1]
     assert "Bo Other" in page.text
     for wrong in ({"name": "Zenobia", "records": 2}, {"name": her.name, "records": 1}, {}):
         assert as_administrator.post(address, wrong).status_code == 400
