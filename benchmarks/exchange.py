@@ -20,7 +20,7 @@ from tests.service import Unavailable, postgres_and_redis, wait_for
 
 from .people import real_people
 from .report import table
-from .service import POLL, peak_mb, running
+from .service import peak_mb, running
 
 SMALL, LARGE, ONE_BY_ONE = 10_000, 100_000, 300
 FIRST_NAMES = " ".join(f"{women} {men}" for women, men, _ in NAMES.values()).split()
@@ -66,7 +66,7 @@ def imported(service, content):
 
 
 class Patients(threading.Thread):
-    """One comes each second."""
+    """One comes each second, and asks for their result every 50 ms."""
 
     def __init__(self, service, people):
         super().__init__()
@@ -75,7 +75,7 @@ class Patients(threading.Thread):
     def run(self):
         while not self.enough.wait(1):
             start = time.perf_counter()
-            self.service.assess(random.choice(self.people), POLL)
+            self.service.assess(random.choice(self.people))
             self.waits.append(1000 * (time.perf_counter() - start))
 
     def __enter__(self):
@@ -140,10 +140,11 @@ def measure(people, **settings):
             name: next(one for one in web.children() if name in one.cmdline()) for name in ("training", "scoring")
         }
         found["Peak memory: web, training worker"] = f"{peak_mb(web):.0f} MB, {peak_mb(worker['training']):.0f} MB"
-        with Patients(service, people) as patients:  # the scoring worker is still explaining, too
-            content, found["Export of 100,000 as CSV"] = exported(service, web, "csv")
-            found["As Excel"] = exported(service, web, "xlsx")[1]
-        found["A patient's wait during those"] = str(patients)
+        content, found["Export of 100,000 as CSV"] = exported(service, web, "csv")  # a core is still explaining
+        found["As Excel"] = exported(service, web, "xlsx")[1]
+        with Patients(service, people) as patients:
+            exported(service, web, "csv")
+        found["A patient's wait during another"] = str(patients)
         for name in ("worklist", "patients", "assessments"):
             found[f"`GET {name}/`: median, 95th percentile"] = paged(service, f"{name}/")
     return found, content

@@ -12,7 +12,7 @@ SCORING, TRAINING = "scoring", "training"  # each names a queue and the one task
 
 app = Celery("diabetesapp", fixups=[])
 app.conf.update(
-    broker_url=settings.REDIS_URL or None,
+    broker_url=settings.REDIS_URL or "localhost",  # kombu warns if no host is named
     broker_transport=None if settings.REDIS_URL else "diabetesapp.broker:Transport",
     # Without these, a Redis machine that vanishes would keep a sender waiting for many minutes.
     broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True},
