@@ -90,6 +90,12 @@ def test_wrong_birth_dates_are_counted_across_processes_and_addresses(service):
     assert "no longer works" in guesser.open(patient.path, born)
 
 
+def test_a_container_asks_after_its_health_over_plain_http(service):
+    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
+        connection.request("GET", "/health/")
+        assert connection.getresponse().status == 200
+
+
 def test_the_deployment_check_is_clean_and_a_short_key_is_refused(service):
     checked = service.run("check", "--deploy", "--fail-level", "WARNING")
     assert "no issues (0 silenced)" in checked.stdout, checked.stderr

@@ -116,6 +116,13 @@ def test_a_colleagues_wrong_passwords_lock_out_nobody_else(browser, clinic):
     assert is_in(sign_in())
 
 
+def test_another_spelling_of_a_username_gets_no_more_tries(browser):
+    for _ in range(5):
+        sign_in("nurse", "wrong")
+    assert not is_in(sign_in("NURSE"))
+    assert not is_in(sign_in("nur\N{LATIN SMALL LETTER LONG S}e"))  # PostgreSQL takes it for an s
+
+
 def test_signing_in_and_out_and_refusals_are_audited(browser, nurse):
     sign_in("NURSE", "wrong"), sign_in("nobody", "wrong")
     browser.get(reverse("clinics"))
