@@ -22,7 +22,7 @@ class Kind(models.TextChoices):
 KINDS = {
     Kind.ERASED: r"^erased",
     Kind.EXPORTED: r"^(exported|downloaded|made a backup)",
-    Kind.SIGN_IN: r"\b(sign|password|second factor|recovery code|API token|wrong date of birth)",
+    Kind.SIGN_IN: r"\b(sign|password|second factor|recovery code|API token|wrong date of birth|was refused)",
     Kind.VIEWED: r"^(viewed|opened|saw|found|searched)",
 }
 

@@ -63,5 +63,6 @@ def test_any_action_has_a_sensible_kind():
         "removed a second factor": "sign-in", "assigned a patient": "changed", "made a backup": "exported",
         "restored a backup": "changed", "retried a job": "changed", "opened a referral": "viewed",
         "downloaded an import's rejected rows": "exported", "erased a patient": "erased", "did a new thing": "changed",
+        "was refused a page": "sign-in",
     }  # fmt: skip
     assert {action: kind_of(action) for action in kinds} == kinds
