@@ -7,7 +7,7 @@ from uuid import UUID
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from diabetesapp import scratch
+from diabetesapp import home, scratch
 from predictor.models import Allowance, Worker
 
 
@@ -25,3 +25,4 @@ def tidy() -> None:
     Allowance.objects.filter(until__lt=timezone.now()).delete()
     Worker.objects.exclude(pk__in=Worker.objects.alive()).delete()
     scratch.tidy()
+    home.tidy()
