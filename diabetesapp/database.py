@@ -8,7 +8,6 @@ from pathlib import Path
 
 from django.core.management import call_command
 from django.db import DatabaseError, Error, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from . import home
@@ -43,8 +42,7 @@ def is_current() -> bool:
             f"A newer version of diabetesapp has upgraded this database ({unknown[0]}). Install that version again, "
             "or restore a backup from before the upgrade."
         )
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return tables.are_current()
 
 
 def migrate() -> None:

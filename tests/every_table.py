@@ -88,8 +88,9 @@ def _jobs(nurse):
     done = {"status": Status.DONE, "finished_at": datetime(2026, 1, 2, 3, 4, 5, 120000, tzinfo=UTC)}
     job = Import.objects.create(clinic=Clinic.objects.get(), created_by=nurse, name="list.csv", **done)
     job.parts.create(content=EVERY_BYTE)
-    job.rejects.create(line=2, cells=[AWKWARD, None, True, 1e-7, 0.1 + 0.2, 2**53 + 1], problem="", urgency_rank=0)
+    job.rejects.create(line=2, cells=[AWKWARD, ""], problem="", urgency_rank=0)
     Upload.objects.create(name="emptied.csv", content=b"", **done)
     one, other = TrainedModel.objects.all()[:2]
     Comparison.objects.create(candidate=one, against=other, **done)
-    TrainingRun.objects.create(questionnaire="screening", recipe="cgru", seed=1, requested_by=nurse, **done)
+    curves = [["a stage", [None, True, 1e-7, 0.1 + 0.2, 2**53 + 1]]]
+    TrainingRun.objects.create(questionnaire="pima", recipe="cgru", seed=1, requested_by=nurse, curves=curves, **done)

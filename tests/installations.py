@@ -86,10 +86,10 @@ class Installation:
 
 
 @contextmanager
-def installation(kind, folder):
-    """An empty one, on `sqlite` or `postgres`."""
+def installation(kind, folder, like=None):
+    """On `sqlite` or `postgres`. It is empty, or a copy of `like`."""
     if kind == "sqlite":
-        yield Installation(folder)
+        yield like.copy(folder) if like else Installation(folder)
         return
     try:
         admin = psycopg.connect(POSTGRES, autocommit=True, connect_timeout=3)
@@ -97,7 +97,7 @@ def installation(kind, folder):
         pytest.skip("PostgreSQL does not answer at TEST_POSTGRES_URL")
     name = f"diabetesapp_{uuid.uuid4().hex}"
     with admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {like.database['NAME'] if like else 'DEFAULT'}")
         try:
             yield Installation(folder, urlsplit(POSTGRES)._replace(path=name).geturl())
         finally:

@@ -44,7 +44,7 @@ class Manifest:
 def product_version() -> str:
     checkout = Path(__file__).parents[2] / "pyproject.toml"
     if checkout.with_name("manage.py").exists():
-        return str(tomllib.loads(checkout.read_text())["project"]["version"])
+        return str(tomllib.loads(checkout.read_text())["tool"]["hatch"]["version"]["fallback-version"])
     return metadata.version(PRODUCT)
 
 

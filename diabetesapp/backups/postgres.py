@@ -68,13 +68,14 @@ def replace_with(path: Path, once_locked: Callable[[], None]) -> None:
         old = [model._meta.db_table for model in _our_models() if model._meta.db_table in present]
         _lock(old)
         once_locked()
-        if old:
-            cursor.execute(f"DROP TABLE {', '.join(old)}")
-        executor = MigrationExecutor(connection)
-        executor.migrate(executor.loader.graph.leaf_nodes())
+        if not tables.are_current():
+            if old:
+                cursor.execute(f"DROP TABLE {', '.join(old)}")
+            executor = MigrationExecutor(connection)
+            executor.migrate(executor.loader.graph.leaf_nodes())
         models = tables.models()
         names = [model._meta.db_table for model in models]
-        cursor.execute(f"TRUNCATE {', '.join(names)}")
+        cursor.execute(f"TRUNCATE {', '.join(names)} RESTART IDENTITY")  # so a rollback puts the sequences back too
         with _without_keys_and_indexes(cursor, names):
             for model, name in zip(models, names, strict=True):
                 with (

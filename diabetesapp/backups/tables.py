@@ -1,6 +1,7 @@
 """The database's tables as its own migrations left them, which may be behind this version's models."""
 
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import StateApps
@@ -22,6 +23,11 @@ def unknown_migrations() -> list[str]:
     loader = MigrationLoader(connection)
     known = {*loader.disk_migrations, *(key for squashed in loader.replacements.values() for key in squashed.replaces)}
     return sorted(".".join(key) for key in loader.applied_migrations if key not in known)
+
+
+def are_current() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
 def apps() -> StateApps:

@@ -11,6 +11,7 @@ from django.db.models import Model
 
 from diabetesapp import sealing
 from predictor.models import AuditEntry, Patient
+from predictor.models.audit import Kind, kind_of
 
 from .erasure import ERASED, erase
 
@@ -20,7 +21,9 @@ SEALED = ("secret", "seed", "migrated_codes")  # in an authenticator's data
 
 def record(action: str, backup_id: UUID, table: type[Model] = AuditEntry) -> None:
     """A database that is not up to date needs the audit's `table` as its migrations left it."""
-    table._default_manager.create(action=action, subject_type="Backup", subject_id=backup_id)
+    row = {"action": action, "kind": kind_of(action), "subject_type": "Backup", "subject_id": backup_id}
+    columns = {field.name for field in table._meta.fields}
+    table._default_manager.create(**{name: value for name, value in row.items() if name in columns})
 
 
 def erasures() -> list[dict[str, Any]]:
@@ -39,7 +42,7 @@ def erase_again(known: list[dict[str, Any]]) -> int:
     recorded, count = {(row["subject_id"], row["at"]) for row in erasures()}, 0
     with transaction.atomic():
         new = (row for row in known if (row["subject_id"], row["at"]) not in recorded)
-        AuditEntry.objects.bulk_create(AuditEntry(**row, patient_id=row["subject_id"]) for row in new)
+        AuditEntry.objects.bulk_create(AuditEntry(**row, kind=Kind.ERASED, patient_id=row["subject_id"]) for row in new)
         for row in known:
             if patient := Patient.objects.filter(pk=row["subject_id"]).first():
                 erase(patient=patient, by=None)

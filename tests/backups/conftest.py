@@ -45,4 +45,11 @@ def hill(filled, tmp_path):
 @pytest.fixture
 def empty(tmp_path):
     with ExitStack() as stack:
-        yield lambda kind="sqlite", name="new": stack.enter_context(installation(kind, tmp_path / name))
+        yield lambda kind="sqlite": stack.enter_context(installation(kind, tmp_path / "new"))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either(request, filled, tmp_path):
+    """The clinic on each database, for a test to change."""
+    with installation(request.param, tmp_path / "either", like=filled(request.param)) as twin:
+        yield twin

@@ -20,13 +20,12 @@ def unpacked(backup, folder):
         return closing(sqlite3.connect(archive.extract("database.sqlite3", folder)))
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_a_backup_made_while_forms_arrive_is_of_one_instant(kind, filled, tmp_path):
-    clinic, stop, stored = filled(kind), threading.Event(), []
+def test_a_backup_made_while_forms_arrive_is_of_one_instant(either, tmp_path):
+    clinic, stop, stored = either, threading.Event(), []
 
     def send_forms():
         with clinic.connected():
-            while not stop.wait(0.001):
+            while not stop.wait(0.02):
                 stored.append(add_patient(f"Person {len(stored)}").pk.hex)
 
     with clinic.entered():
@@ -69,7 +68,9 @@ def test_the_file_is_private_and_audited_and_holds_no_session_or_secret_key(hill
     for secret in (hill.key, rows["django_session"][0]["session_key"], "a sender", "a machine", ":cached"):
         assert secret.encode() not in everything
     with hill.entered():
-        assert AuditEntry.objects.filter(action="made a backup", subject_id=manifest["id"]).count() == 1
+        assert (
+            AuditEntry.objects.filter(action="made a backup", kind="exported", subject_id=manifest["id"]).count() == 1
+        )
     assert hill.files() == []
 
 

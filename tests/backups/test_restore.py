@@ -54,6 +54,8 @@ def changed(backup, path, sql="", **manifest):
 def test_a_restored_backup_matches_its_source_value_by_value(kind, into, filled, empty):
     source, target = filled(kind), empty(into)
     target.key = source.key
+    if kind == into == "postgres":  # an earlier version's tables are there
+        target.run("migrate", "contenttypes", "0001", "--verbosity=0")
     target.run("restore", source.backup)
     restored, tables = target.rows(), schema(target)
     assert tables == schema(filled(into))
@@ -68,11 +70,8 @@ def test_a_restored_backup_matches_its_source_value_by_value(kind, into, filled,
     assert target.files() == []
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_data_is_overwritten_only_when_asked_and_is_then_kept(kind, filled, empty, hill):
-    target = hill if kind == "sqlite" else empty(kind)
-    if kind == "postgres":
-        target.run("restore", hill.backup)
+def test_data_is_overwritten_only_when_asked_and_is_then_kept(either, empty, hill):
+    target = either
     with target.entered() as connection:
         add_patient("Came Later")
         connection.cursor().execute("CREATE TABLE not_ours AS SELECT 1 AS one")
@@ -85,11 +84,11 @@ def test_data_is_overwritten_only_when_asked_and_is_then_kept(kind, filled, empt
         assert Patient.objects.filter(name="Came Later").exists()
         said = target.run("restore", hill.backup, "--overwrite")
         assert not Patient.objects.filter(name="Came Later").exists()
-        assert kind == "sqlite" or "not_ours" in connection.introspection.table_names()
+        assert connection.vendor == "sqlite" or "not_ours" in connection.introspection.table_names()
     (kept,) = target.files()
     assert kept.startswith("before-restore-")
     assert kept in said
-    (undone := empty(name="undone")).run("restore", target.home / kept)
+    (undone := empty()).run("restore", target.home / kept)
     assert undone.rows()["predictor_patient"] == before["predictor_patient"]
 
 
@@ -135,12 +134,12 @@ def test_a_bad_file_is_refused_by_name_and_changes_nothing(hill, tmp_path):
 
 def test_a_row_that_postgres_refuses_undoes_the_whole_restore(filled, tmp_path):
     target = filled("postgres")
-    before = target.rows()
+    before = target.rows(), schema(target)
     too_long = changed(filled("sqlite").backup, tmp_path / "long", f"UPDATE predictor_patient SET sex = '{'x' * 11}'")
     with pytest.raises(CommandError, match=r"Nothing was restored.* predictor_patient: value too long") as refused:
         target.run("restore", too_long, "--overwrite")
     assert "xxx" not in str(refused.value)
-    assert target.rows() == before
+    assert (target.rows(), schema(target)) == before
 
 
 @pytest.mark.parametrize("damaged", [slice(0, 100), slice(-200_000, None)], ids=["header", "pages"])
@@ -189,7 +188,9 @@ def test_an_erased_patient_does_not_come_back(hill, tmp_path):
     assert b"Wilhelmina" not in hill.file.read_bytes()
     assert len(hill.files()) == 2  # neither safety copy holds her, so both stay
     with hill.entered():
-        assert AuditEntry.objects.filter(action="erased a patient", user_id=User.objects.get().pk).count() == 1
+        assert (
+            AuditEntry.objects.filter(kind="erased", patient_id=patient.pk, user_id=User.objects.get().pk).count() == 1
+        )
 
 
 def test_a_newer_database_is_refused_and_a_backup_takes_it_back(hill):

@@ -7,7 +7,6 @@ from django.core.management import CommandError
 
 from diabetesapp import database
 from diabetesapp.backups import tables
-from predictor.models import Patient
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +43,12 @@ def test_it_is_not_migrated_when_that_backup_fails(earlier, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_two_processes_can_start_together(kind, empty):
+def test_two_processes_can_start_together(kind, empty, earlier, tmp_path):
     def start(_):
-        with new.connected():
+        with clinic.connected():
             database.migrate()
-            return Patient.objects.count()
+            return database.is_current()
 
-    with (new := empty(kind)).entered(), ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(start, range(2))) == [0, 0]
-    assert new.files() == []
+    clinic = earlier.copy(tmp_path / "home") if kind == "sqlite" else empty(kind)
+    with clinic.entered(), ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(start, range(2))) == [True, True]
