@@ -40,11 +40,12 @@ TABLE = (
         compare download_model upload remove_upload run cancel_run status retry audit"""),
     ((SIGN_IN, SIGN_IN, 403, 404, 403, IN, ENROL), "erase"),
     ((401, 401, IN, IN, IN, IN, 401), """
-        api_assessments api_bundles api_clinics api_patients api_worklist api_export api_imports api_template
-        api_token"""),
+        api_bundles api_clinics api_patients api_worklist api_export api_imports api_template
+        api_assessments api_token"""),
     ((401, 401, 404, 404, IN, IN, 401), """
         api_assessment api_chart api_in_error api_bundle api_patient api_merge api_calls api_notes api_acknowledge
-        api_diagnose api_undo api_import api_start_import api_cancel_import api_rejected_rows api_export_patient"""),
+        api_diagnose api_undo api_import api_start_import api_cancel_import api_rejected_rows api_export_patient
+        api_assessments:POST"""),
     ((401, 401, 403, IN, 403, IN, 401), """
         api_runs api_run api_cancel api_training_data api_uploads api_upload api_models api_monitor api_model
         api_activate api_compare api_model_file"""),
