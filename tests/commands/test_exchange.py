@@ -109,10 +109,11 @@ def test_schemathesis_finds_no_server_error_and_no_response_outside_the_schema(e
         Path(sys.executable).with_name("schemathesis"), "run", f"{service.address}/api/v1/schema/",
         "--header", f"Authorization: Token {service.token}", "--checks", checks, "--phases", "examples,fuzzing",
         "--max-examples", "8", "--seed", "1", "--generation-database", "none", "--suppress-health-check", "all",
-        # One would end the token, and the other keep both cores busy.
+        # These would end the token, keep both cores busy, and erase the patient whom the others need.
         "--exclude-operation-id", "revoke_token", "--exclude-operation-id", "start_training_run",
+        "--exclude-operation-id", "erase_patient",
     ]  # fmt: skip
     finished = subprocess.run(command, cwd=service.folder, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout[-6000:] + process.log.read_text()
-    assert "Tested: 42" in finished.stdout
+    assert "Tested: 43" in finished.stdout
     assert "ERROR" not in process.log.read_text()

@@ -183,6 +183,7 @@ def test_pages_take_the_same_queries_however_much_there_is(
         "/": 10, f"/?s={seal('ada', SEARCHES)}": 10, "/?severity=low&band=low": 7, record: 13 + (people > 1),
         "/programme/": 6, "/programme/planner/": 9,
     }  # fmt: skip
+    as_nurse.get("/programme/")  # after a slow start, the first page also renews the session
     for address, queries in pinned.items():
         with django_assert_num_queries(queries):
             as_nurse.get(address)
