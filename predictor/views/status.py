@@ -16,7 +16,7 @@ from predictor.models import Comparison, Import, TrainingRun, Upload, queues
 
 from .access import StaffRequest, administrators_only, find_assessment
 
-MOST_LISTED, MOST_RETRIED = 20, 500
+MOST_LISTED = 20
 
 
 @login_not_required
@@ -59,7 +59,7 @@ def retry(request: StaffRequest) -> HttpResponse:
     except ValueError:
         raise Http404 from None
     if not job_id:
-        count = sum(results.retry(result=result, by=request.user) for result in failed[:MOST_RETRIED])
+        count = sum(results.retry(result=result, by=request.user) for result in failed)
     elif result := failed.filter(pk=job_id).first():
         count = results.retry(result=result, by=request.user)
     else:

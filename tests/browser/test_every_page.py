@@ -14,6 +14,7 @@ from tests.service import Service
 NOT_PAGES = {
     "alerts", "acknowledge", "assign", "undo", "share", "revoke", "finish", "start_tablet", "stop_tablet", "test_mail",
     "activate", "compare", "download_model", "upload", "remove_upload", "cancel_run", "template", "rejected_rows",
+    "retry", "retry_scoring", "health", "ready", "export_patient", "signed_out_alerts",
 }  # fmt: skip
 IN_OTHER_TESTS = {"setup", "result", "run", "import"}
 MOST_FOR_A_REFERRAL = {
@@ -84,13 +85,18 @@ def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
             check()
 
     for path in (
-        "/", "/?q=nobody", "/?step=wrong", "/programme/", "/programme/planner/", "/add/", "/duplicates/", "/models/",
+        "/", "/?step=wrong", "/status/", "/audit/", "/accounts/", "/accounts/confirm/", "/accounts/forgot/",
+        "/programme/", "/programme/planner/", "/add/", "/duplicates/", "/models/",
         "/model-card/", "/clinics/", "/accounts/password/", "/accounts/logout/", "/accounts/inactive/", "/finished/",
     ):  # fmt: skip
         follow(path)
         check()
     follow("/models/", "cgru-", "Retrain", "Monitor")
     follow("/", "Next page")
+    follow("/")
+    keys(page, "Name, phone=nobody\n")
+    expect(page.locator("main")).to_contain_text("Search results")
+    check()
     follow("/?band=high", "Export")
     follow("/add/", "Import a list")
     follow("/tokens/", "Make a token")
@@ -107,7 +113,7 @@ def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
     for links in (
         ["Patient's form", "Correct it"], ["Add vitals", "Save"], ["Mark as entered"], ["Print for the patient"],
         ["Print a referral"], ["Change their details"], ["Send them the form"], ["Diagnose diabetes"], ["Pima study"],
-        ["Merge with another"], ["how good it is"],
+        ["Merge with another"], ["Erase"], ["how good it is"],
     ):  # fmt: skip
         follow(record, *links)
     follow(f"{record}note/")
