@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
@@ -15,6 +16,7 @@ from .trained_models import Comparison
 from .training import TrainingRun, Upload
 from .workers import Worker
 
+J = TypeVar("J", bound=Job)
 KINDS: dict[str, tuple[type[Job], ...]] = {SCORING: (Result,), TRAINING: (Import, Upload, Comparison, TrainingRun)}
 LONG_FOR_A_PATIENT = timedelta(minutes=1)
 FAILURES_SHOW_FOR = timedelta(days=7)
@@ -56,6 +58,6 @@ def failed_results() -> QuerySet[Result]:
     return failed.select_related("assessment__patient__clinic").order_by("-finished_at")
 
 
-def failed_lately(kind: type[Job]) -> QuerySet[Job]:
+def failed_lately(kind: type[J]) -> QuerySet[J]:
     failed = kind._default_manager.filter(status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOW_FOR)
     return failed.order_by("-finished_at")

@@ -16,7 +16,10 @@ NOT_PAGES = {
     "activate", "compare", "download_model", "upload", "remove_upload", "cancel_run", "template", "rejected_rows",
     "retry", "retry_scoring", "health", "ready", "export_patient", "signed_out_alerts",
 }  # fmt: skip
-IN_OTHER_TESTS = {"setup", "result", "run", "import"}
+IN_OTHER_TESTS = {"setup", "result", "run", "import"} | {
+    f"mfa_{name}"
+    for name in ("authenticate", "activate_totp", "deactivate_totp", "view_recovery_codes", "generate_recovery_codes")
+}
 MOST_FOR_A_REFERRAL = {
     "random_glucose": 190, "systolic": 185, "diastolic": 95, "pulse": 70, "total_cholesterol": 200, "hdl": 40,
     "triglycerides": 200, "alt": 30, "ast": 30, "ggt": 30, "creatinine": 1, "uric_acid": 6, "ketones": 0.2,

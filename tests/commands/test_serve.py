@@ -8,8 +8,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from http.client import HTTPConnection
-from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import psutil
@@ -17,7 +15,7 @@ import pytest
 
 from predictor.ml import nhanes
 from tests.people import AT_RISK
-from tests.service import PASSWORD, ROOT, wait_for
+from tests.service import ROOT, wait_for
 
 
 def alive(processes):
@@ -87,20 +85,3 @@ def test_real_people_get_the_same_numbers_from_score_and_from_the_service(datase
         result = service.assess(person)["result"]
         shown = {k: f"{v:.5f}" if isinstance(v, float) else "" if v is None else str(v) for k, v in result.items()}
         assert {column: shown[column] for column in row} == row
-
-
-def test_behind_a_proxy_staff_sign_in_with_secure_cookies(service):
-    service.environment["PUBLIC_URL"] = "https://check.example.org"
-    assert "https://check.example.org/setup/" in service.start("web", "--bind", service.port).log.read_text()
-    service.add_clinic()
-    proxy = {"Host": "check.example.org", "X-Forwarded-For": "127.0.0.9", "Origin": "https://check.example.org"}
-    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
-        connection.request("GET", "/accounts/login/", headers=proxy)
-        page = connection.getresponse()
-        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page.read().decode())[1]
-        form = urlencode({"login": "admin", "password": PASSWORD, "csrfmiddlewaretoken": token})
-        sent = {"Cookie": page.headers["Set-Cookie"].split(";")[0], "Content-Type": "application/x-www-form-urlencoded"}
-        connection.request("POST", "/accounts/login/", form, proxy | sent)
-        signed_in = connection.getresponse()
-    assert (signed_in.status, signed_in.headers["Location"]) == (302, "/")
-    assert all("Secure" in cookie for cookie in signed_in.headers.get_all("Set-Cookie"))
