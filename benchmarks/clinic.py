@@ -24,12 +24,20 @@ def requests(browser, address):
     def lists(filters):
         return [f"/?{urlencode(filters())}" for _ in range(SAMPLES)]
 
+    def search(typed):
+        """The address that it leads to."""
+        browser.submit(address, address, q=typed)
+        return browser.address.removeprefix(address)
+
+    def searches(typed):
+        return [search(typed()) for _ in range(SAMPLES)]
+
     pages, records = ["/"], []
     for _ in range(SAMPLES):
         page = browser.open(address + pages[-1])
         pages.append("/" + html.unescape(re.search(r'id="next"[^>]* href="([^"]+)"', page)[1]))
     for name in SURNAMES:
-        found = browser.open(f"{address}/?{urlencode({'q': name})}")
+        found = browser.open(address + search(name))
         records.append(chance.choice(re.findall(r'href="(/patients/[^/]+/)"', found)))
     idle = re.search(r'value="([^"]+)">idle<', page)[1]
     steps = re.findall(r'<option value="(\w+)"', re.search(r'name="step".*?</select>', page, re.S)[0])
@@ -39,18 +47,16 @@ def requests(browser, address):
         "Worklist, each step": [f"/?step={steps[n % len(steps)]}" for n in range(SAMPLES)],
         "Worklist, by band and grade": lists(lambda: chance.choice([{"band": "low"}, {"severity": "high"}])),
         "Worklist, a filter that matches nobody": lists(lambda: {"assignee": idle}),
-        "Search by surname": lists(lambda: {"q": chance.choice(SURNAMES)}),
-        "Search by phone, birth date or number": lists(
-            lambda: {
-                "q": chance.choice([
-                    f"555 {chance.randrange(10**7):07}",
-                    f"{chance.randint(1, 28)}/{chance.randint(1, 12)}/{chance.randint(1945, 2000)}",
-                    f"R{chance.randrange(100_000)}",
-                ])
-            }
+        "Search by surname": searches(lambda: chance.choice(SURNAMES)),
+        "Search by phone, birth date or number": searches(
+            lambda: chance.choice([
+                f"555 {chance.randrange(10**7):07}",
+                f"{chance.randint(1, 28)}/{chance.randint(1, 12)}/{chance.randint(1945, 2000)}",
+                f"R{chance.randrange(100_000)}",
+            ])
         ),
-        "Search for one letter": lists(lambda: {"q": chance.choice("aeinr")}),
-        "Search that finds nobody": lists(lambda: {"q": f"zq{chance.randrange(1000)}"}),
+        "Search for one letter": searches(lambda: chance.choice("aeinr")),
+        "Search that finds nobody": searches(lambda: f"zq{chance.randrange(1000)}"),
         "A patient's record": records,
         "Programme": ["/programme/", "/programme/?months=12"] * (SAMPLES // 2),
         "Planner": [f"/programme/planner/?tests={chance.randint(20, 5000)}" for _ in range(SAMPLES)],

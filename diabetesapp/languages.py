@@ -1,8 +1,8 @@
 """Patients' languages. Each is one .po file, compiled at every start so that nobody needs gettext's tools."""
 
-import os
 import re
 from pathlib import Path
+from uuid import uuid4
 
 import polib
 from django.conf import settings
@@ -42,7 +42,7 @@ def compile_all() -> None:
         target = Path(settings.LOCALE_PATHS[0], to_locale(code), "LC_MESSAGES", "django.mo")
         target.parents[2].mkdir(mode=0o700, exist_ok=True)
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_suffix(f".{os.getpid()}")  # web and workers start together
+        draft = target.with_suffix(f".{uuid4().hex}")  # web and workers start together
         catalogue.save_as_mofile(str(draft))
         draft.replace(target)
 

@@ -134,8 +134,9 @@ def _delete_records(records: list[Patient]) -> None:
 
 
 def _delete_automatic_copies() -> None:
-    for copy in home.folder().glob("before-*"):
-        copy.unlink(missing_ok=True)
+    for beginning in (home.BEFORE_UPGRADE, home.BEFORE_RESTORE):
+        for copy in home.folder().glob(f"{beginning}*"):
+            copy.unlink(missing_ok=True)
 
 
 def _leave_no_bytes() -> None:

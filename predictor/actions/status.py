@@ -10,7 +10,10 @@ from django.db import connection
 from diabetesapp import home
 from diabetesapp.celery import broker_answers
 from predictor.models import AuditEntry
+from predictor.models.audit import Kind
 from predictor.models.queues import Queue, failed_results, queues
+
+from .backups import MADE
 
 LITTLE_ROOM = 500_000_000  # bytes: an import at its limit needs about this much
 
@@ -38,7 +41,7 @@ class ServiceStatus:
 
 
 def read() -> ServiceStatus:
-    backups = AuditEntry.objects.filter(action="made a backup")
+    backups = AuditEntry.objects.filter(kind=Kind.EXPORTED, user_id=None, action=MADE)
     return ServiceStatus(
         queues=queues(),
         failed=failed_results().count(),

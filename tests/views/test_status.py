@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from predictor.actions import jobs, training, upkeep
+from predictor.actions import backups, jobs, training, upkeep
 from predictor.models import Allowance, Assessment, AuditEntry, Clinic, Patient, Result, TrainingRun, Worker
 from tests.people import WELL
 
@@ -57,6 +57,13 @@ def test_silent_workers_and_a_long_wait_are_troubles(later, as_administrator, wo
             call_command("status", stdout=StringIO(), **options)
     upkeep.report_alive(worker_id=uuid4(), queue="scoring")
     assert "waited over a minute" in as_administrator.get("/status/").text
+
+
+def test_it_says_when_the_last_backup_was_made(later, as_administrator):
+    assert "Never" in as_administrator.get("/status/").text
+    backups.record(backups.MADE, uuid4())
+    later(hours=50)
+    assert "2\xa0days ago" in as_administrator.get("/status/").text
 
 
 def test_another_machines_worker_does_not_make_this_one_healthy(workers):
