@@ -10,7 +10,6 @@ from django.db.utils import ConnectionHandler
 
 from .failures import is_damage
 
-FOR_SCRATCH = ("journal_mode=MEMORY", "synchronous=OFF", "secure_delete=ON", "cache_size=-32000")
 PAGES_AT_A_TIME = 32  # fewer than the emptiest database has, so that the first step is never the last
 
 
@@ -18,7 +17,7 @@ PAGES_AT_A_TIME = 32  # fewer than the emptiest database has, so that the first 
 def as_the_database(path: Path) -> Iterator[None]:
     """For this thread, every query and action goes to a scratch file instead. It need not survive a crash."""
     folder = str(path.parent).replace("'", "''")
-    options = {"init_command": ";".join(f"PRAGMA {setting}" for setting in FOR_SCRATCH)}
+    options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; PRAGMA secure_delete=ON"}
     settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
     scratch, usual = ConnectionHandler({DEFAULT_DB_ALIAS: settings})[DEFAULT_DB_ALIAS], connections[DEFAULT_DB_ALIAS]
     connections[DEFAULT_DB_ALIAS] = scratch
