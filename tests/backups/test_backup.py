@@ -7,12 +7,14 @@ import time
 from contextlib import closing
 from zipfile import ZipFile
 
+import psycopg
 import pytest
 from django.core.management import CommandError
 
 from diabetesapp import home
 from predictor.models import AuditEntry
 from tests.every_table import add_patient
+from tests.service import wait_for
 
 
 def unpacked(backup, folder):
@@ -20,7 +22,7 @@ def unpacked(backup, folder):
         return closing(sqlite3.connect(archive.extract("database.sqlite3", folder)))
 
 
-def test_a_backup_made_while_forms_arrive_is_of_one_instant(either, tmp_path):
+def test_a_backup_made_while_forms_arrive_is_of_one_instant(either, tmp_path, monkeypatch):
     clinic, stop, stored = either, threading.Event(), []
 
     def send_forms():
@@ -28,15 +30,24 @@ def test_a_backup_made_while_forms_arrive_is_of_one_instant(either, tmp_path):
             while not stop.wait(0.02):
                 stored.append(add_patient(f"Person {len(stored)}").pk.hex)
 
+    def wait_for_a_form():
+        so_far = len(stored)
+        wait_for(lambda: len(stored) > so_far, pause=0.005)
+
+    def copy_a_table(cursor, statement, copy=psycopg.Cursor.copy):
+        if "predictor_" in statement:
+            wait_for_a_form()
+        return copy(cursor, statement)
+
+    monkeypatch.setattr(psycopg.Cursor, "copy", copy_a_table)
     with clinic.entered():
         sender = threading.Thread(target=send_forms)
         sender.start()
         try:
-            while not stored and sender.is_alive():
-                time.sleep(0.01)
+            wait_for_a_form()
             before = list(stored)
             clinic.run("backup", tmp_path / "busy.zip")
-            assert sender.is_alive()
+            wait_for_a_form()
         finally:
             stop.set()
             sender.join()
