@@ -25,4 +25,4 @@ def tidy() -> None:
 
 
 def _folder() -> Path:
-    return home.folder() / "tmp"
+    return home.folder() / ".diabetesapp-temporary"  # the home may hold the user's own files too

@@ -65,13 +65,19 @@ class Traces:
         if self._plainly_in(text, words) or self._has_their_phone(row.cells):
             return True
         given, partly_named = _details(row, holds), not words.isdisjoint(self._words)
-        # A short number could be anyone's weight, so it counts only in its own column or beside part of their name.
-        numbers = row.cells if partly_named or len(row.cells) > len(holds) else [given.get("record_number", "")]
-        if not self._numbers.isdisjoint(map(number_key, filter(None, numbers))) or self._has_their_id(given):
+        # A number could be anyone's weight, so outside its own column it must be long, and the row otherwise suspect.
+        suspect = partly_named or len(row.cells) > len(holds)
+        astray = [cell for cell in row.cells if suspect and len(cell) >= RARE_WITHIN_A_WORD]
+        numbers = filter(None, [given.get("record_number"), *astray])
+        if not self._numbers.isdisjoint(map(number_key, numbers)) or self._has_their_id(given):
             return True
-        born = any(day in text for day in self._births)
+        born = any(day in text for day in self._births) or any(map(self._spells_their_birth, row.cells))
         alike = (given["name"] and search.similar_names(given["name"], name) for name in self._names)
         return born and (partly_named or any(alike))
+
+    def _spells_their_birth(self, cell: str) -> bool:
+        """A date under the wrong heading is kept as it was typed, in any order."""
+        return any(_numbers_in(cell) == _numbers_in(day) for day in self._births)
 
     def _has_their_phone(self, cells: Sequence[str]) -> bool:
         long = (cell for cell in cells if len(cell) >= SHORTEST_PHONE)
@@ -105,6 +111,10 @@ def rejected_rows(jobs: QuerySet[Import]) -> Iterator[tuple[RejectedRow, list[st
         holds = [one["holds"] for one in job.columns if one["holds"] or one["heading"] not in ABOUT_A_REJECT]
         holds += [""] * (len(job.headings) - len(holds))
         yield from ((row, holds) for row in job.rejects.iterator())
+
+
+def _numbers_in(text: str) -> list[str]:
+    return sorted(number.lstrip("0") for number in re.findall(r"[0-9]+", text))
 
 
 def _details(row: RejectedRow, holds: Sequence[str]) -> dict[str, str]:

@@ -189,6 +189,15 @@ def test_an_erasure_leaves_nothing_of_them_in_any_table_and_takes_nobody_else(
     assert AuditEntry.objects.filter(kind="erased").count() == 2
 
 
+def test_a_shifted_row_is_found_by_birth_date_and_a_height_is_no_record_number(assess, bring, clinic, nurse):
+    hers = Patient(clinic=clinic, name="Zenobia Lopez", record_number="165", date_of_birth=date(1970, 3, 25))
+    assess(WELL, hers)
+    rows = ("Z Lopez,25/03/1970,,f,165,bad", "Ana Lopez,9,1980-01-01,f,165,bad", "Bo Other,10,1950-01-01,m,165,70,more")
+    bring("\n".join(["name,record_number,date_of_birth,sex,height_cm,weight_kg", *rows]))
+    erasure.erase(patient=hers, by=nurse)
+    assert sorted(row.cells[0] for row in RejectedRow.objects.all()) == ["Ana Lopez", "Bo Other"]
+
+
 def test_only_an_administrator_of_their_clinic_erases(assess, as_nurse, api, nurse):
     patient = assess(WELL).patient
     outsider = accounts.add_staff(user=User(username="admin", is_administrator=True), clinics=[], by=None)
