@@ -51,7 +51,3 @@ def _execute(statement: str, *values: str) -> list[Any]:
         if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             path.unlink(missing_ok=True)
         raise
-
-
-def prepare() -> None:
-    pass

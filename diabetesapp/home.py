@@ -37,7 +37,7 @@ def create() -> None:
             if not (home / name).exists():
                 (home / name).touch(mode=0o600)
         if not (home / SECRET_KEY).exists():
-            draft = home / f"{SECRET_KEY}.{os.getpid()}"
+            draft = home / f"{SECRET_KEY}.{secrets.token_hex(8)}"
             draft.touch(mode=0o600)
             draft.write_text(secrets.token_urlsafe(50))
             try:

@@ -9,6 +9,7 @@ from predictor.exchange.writing import TYPES
 from predictor.views import (
     administration,
     alerts,
+    audit,
     entering,
     files,
     first_run,
@@ -21,6 +22,7 @@ from predictor.views import (
     printouts,
     programme,
     record,
+    rights,
     sharing,
     staff_accounts,
     status,
@@ -31,7 +33,7 @@ from predictor.views import (
     worklist,
 )
 
-from . import account_urls, privacy_urls
+from . import account_urls
 
 
 class Spreadsheet(StringConverter):
@@ -91,6 +93,8 @@ urlpatterns = [
     path("patients/<uuid:patient_id>/merge/<uuid:other_id>/", people.merge, name="merge"),
     path("patients/<uuid:patient_id>/invite/", sharing.invite_one, name="invite_one"),
     path("patients/<uuid:patient_id>/referral/", printouts.referral, name="referral"),
+    path("patients/<uuid:patient_id>/export/", rights.export, name="export_patient"),
+    path("patients/<uuid:patient_id>/erase/", rights.erase, name="erase"),
     path("entries/<uuid:entry_id>/undo/", follow_up.undo, name="undo"),
     path("assessments/<uuid:assessment_id>/", record.assessment, name="assessment"),
     path("assessments/<uuid:assessment_id>/correct/", entering.correct, name="correct"),
@@ -114,6 +118,7 @@ urlpatterns = [
     path("models/uploads/<uuid:upload_id>/remove/", training.remove_upload, name="remove_upload"),
     path("models/runs/<uuid:run_id>/", training.run, name="run"),
     path("models/runs/<uuid:run_id>/cancel/", training.cancel, name="cancel_run"),
+    path("audit/", audit.trail, name="audit"),
     path("status/", status.page, name="status"),
     path("status/retry/", status.retry, name="retry"),
     path("clinics/", administration.clinics, name="clinics"),
@@ -122,8 +127,8 @@ urlpatterns = [
     path("clinics/<uuid:clinic_id>/test-email/", administration.test_mail, name="test_mail"),
     path("staff/invite/", staff_accounts.invite, name="invite_staff"),
     path("staff/<uuid:user_id>/", staff_accounts.change, name="change_staff"),
+    # Signing in
     *account_urls.urlpatterns,
-    *privacy_urls.urlpatterns,
     # Scripts
     path("health/", status.health, name="health"),
     path("ready/", status.ready, name="ready"),

@@ -13,7 +13,7 @@ from diabetesapp import sealing
 from predictor.models import AuditEntry, Patient
 from predictor.models.audit import Kind, kind_of
 
-from .erasure import ERASED, erase
+from .erasure import ERASED, drop_every_upload, erase
 
 MADE, RESTORED = "made a backup", "restored a backup"
 SEALED = ("secret", "seed", "migrated_codes")  # in an authenticator's data
@@ -34,25 +34,29 @@ def erasures() -> list[dict[str, Any]]:
     return [dict(row) for row in rows.values("at", "user_id", "action", "subject_type", "subject_id")]
 
 
-def erase_again(known: list[dict[str, Any]]) -> int:
-    """In a restore's scratch copy. Gives how many people were back.
+def erase_again(known: list[dict[str, Any]]) -> tuple[int, int]:
+    """In a restore's scratch copy. Of those erased since the backup, counts who had a record in it, and who not.
 
-    The audit rows are carried over too, so that a later restore still knows of them.
+    The audit rows are carried over too, so that a later restore still knows of them. An erasure that the backup records
+    is not repeated, since an import may have given that ID out again.
     """
-    recorded, count = {(row["subject_id"], row["at"]) for row in erasures()}, 0
+    recorded = {(row["subject_id"], row["at"]) for row in erasures()}
+    since = [row for row in known if (row["subject_id"], row["at"]) not in recorded]
+    erased = {row["subject_id"] for row in since}
     with transaction.atomic():
-        new = (row for row in known if (row["subject_id"], row["at"]) not in recorded)
-        AuditEntry.objects.bulk_create(AuditEntry(**row, kind=Kind.ERASED, patient_id=row["subject_id"]) for row in new)
-        for row in known:
-            if patient := Patient.objects.filter(pk=row["subject_id"]).first():
-                erase(patient=patient, by=None)
-                count += 1
+        AuditEntry.objects.bulk_create(
+            AuditEntry(**row, kind=Kind.ERASED, patient_id=row["subject_id"]) for row in since
+        )
+        for patient in (back := list(Patient.objects.filter(pk__in=erased))):
+            erase(patient=patient, by=None)
+        if len(back) < len(erased):
+            drop_every_upload()
         # An erasure ends by deleting the home's safety copies. Those that held these people went the first time.
         connection.run_on_commit.clear()
-    if count:
+    if erased:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM")  # so that no page keeps their bytes
-    return count
+    return len(back), len(erased) - len(back)
 
 
 @transaction.atomic

@@ -73,6 +73,17 @@ def erase(*, patient: Patient, by: User | None) -> None:
         transaction.on_commit(_leave_no_bytes, robust=True)
 
 
+def drop_every_upload() -> None:
+    """After a restore, for someone whom only a file may hold. Their details are gone, so no file can be searched."""
+    Import.objects.filter(finished_at=None).update(status=Status.CANCELLED, finished_at=timezone.now())
+    for job in Import.objects.all():
+        columns = [column | {"examples": [], "question": ""} for column in job.columns]
+        Import.objects.filter(pk=job.pk).update(columns=columns, questions=[], unclear_dates="")
+    runs_on_uploads().update(status=Status.CANCELLED, finished_at=timezone.now())
+    for rows in (ImportPart.objects.all(), RejectedRow.objects.all(), labelled_uploads()):
+        rows.delete()
+
+
 def _records(patient: Patient) -> list[Patient]:
     """As they are stored now."""
     if not (stored := Patient.objects.filter(pk=patient.pk).first()):

@@ -96,8 +96,11 @@ class Restore:
         call_command("createcachetable", verbosity=0)
         patients.refresh_after_upgrade()
         backups.reseal_second_factors(manifest.second_factor_key)
-        if erased := backups.erase_again(erasures):
+        erased, unknown = backups.erase_again(erasures)
+        if erased:
             self.note(f"Patients who were erased after the backup, and stay erased: {erased:,}.")
+        if unknown:
+            self.note("Its uploaded files and rejected rows may hold an erased person, and are left out.")
         for name in QUESTIONNAIRES:  # A worker does this only as it starts, and one may be running.
             content = installed.shipped(name).read_bytes()
             trained_models.store(content=content, metadata=read_metadata(content), shipped=True)

@@ -14,8 +14,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from diabetesapp import database, sealing
 from diabetesapp.backups import making
 from predictor.actions import accounts
-from predictor.actions.erasure import erase
-from predictor.models import AuditEntry, Clinic, Patient, TrainedModel, User
+from predictor.actions.erasure import erase, labelled_uploads
+from predictor.models import AuditEntry, Clinic, ImportPart, Patient, RejectedRow, TrainedModel, User
 from tests import every_table
 from tests.every_table import add_patient
 from tests.people import WELL
@@ -191,6 +191,25 @@ def test_an_erased_patient_does_not_come_back(hill, tmp_path):
         assert (
             AuditEntry.objects.filter(kind="erased", patient_id=patient.pk, user_id=User.objects.get().pk).count() == 1
         )
+
+
+def test_someone_erased_before_the_backup_and_imported_again_stays(hill, tmp_path):
+    with hill.entered():
+        patient = add_patient("Wilhelmina Returned").patient
+        erase(patient=patient, by=None)
+        patient.save(force_insert=True)  # a file's `id` column gives the same ID each time
+    hill.run("backup", tmp_path / "with her.zip")
+    assert "erased" not in hill.run("restore", tmp_path / "with her.zip", "--overwrite")
+    assert "Wilhelmina Returned" in names(hill)
+
+
+def test_files_that_may_hold_someone_erased_since_are_left_out(hill):
+    with hill.entered():
+        assert (RejectedRow.objects.exists(), ImportPart.objects.exists()) == (True, True)
+        erase(patient=add_patient("Wilhelmina Later").patient, by=None)
+    assert "are left out" in hill.run("restore", hill.backup, "--overwrite")
+    with hill.entered():
+        assert not any(rows.exists() for rows in (RejectedRow.objects, ImportPart.objects, labelled_uploads()))
 
 
 def test_a_newer_database_is_refused_and_a_backup_takes_it_back(hill):

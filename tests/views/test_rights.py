@@ -157,7 +157,7 @@ def test_an_erasure_leaves_nothing_of_them_in_any_table_and_takes_nobody_else(
     assert imports.confirm(job=started, by=nurse)  # it still has its preview's rejected rows
     upload = uploads.receive(name="Zenobia.csv", chunks=[SURELY[0].encode()], questionnaire="screening", by=nurse)
     run = training.start(questionnaire="screening", recipe="cgru", upload=upload, by=nurse)
-    copy, own = home.folder() / "before-upgrade.zip", home.folder() / "monday.zip"
+    copy, own = home.folder() / "before-upgrade-1.zip", home.folder() / "before-holiday.zip"
     copy.touch(), own.touch()
     ids, result = [her.pk, her.aliases.get().pk], ResultLink.objects.get().path
     address = reverse("erase", args=[her.pk])

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from diabetesapp import broker, database, home, languages, launcher, server
+from diabetesapp import database, home, languages, launcher, server
 from predictor.actions import patients
 from predictor.management.options import Base
 from predictor.views.first_run import setup_path
@@ -25,7 +25,6 @@ class Command(Base):
         database.migrate()
         patients.refresh_after_upgrade()
         languages.compile_all()
-        broker.prepare()
 
     def announce(self, address: str, *more: str) -> None:
         lines = [f"diabetesapp is running at {address}/", *more]
