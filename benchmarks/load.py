@@ -1,4 +1,4 @@
-"""A steady stream of submissions, half by the phone form and half by the API, for five minutes on each stack.
+"""A steady stream of submissions, half by the phone form and half by the API, on each stack.
 
 They arrive at random moments whether or not earlier ones are done. Each is timed from when it was due until its sender,
 asking every 100 ms, holds the result.
@@ -7,7 +7,6 @@ asking every 100 ms, holds the result.
 import json
 import random
 import re
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +24,7 @@ from tests.people import phone_form
 from .people import real_people
 from .report import table
 
-PER_SECOND = {"embedded": 5, "PostgreSQL and Redis": 20}
+STREAMS = {"embedded": (5, 100), "PostgreSQL and Redis": (20, 300)}  # submissions a second, and seconds
 POLL = 0.1  # seconds
 http = urllib3.PoolManager(maxsize=64, retries=False, timeout=30)
 
@@ -69,8 +68,8 @@ def timed(send, service, person, due):
     raise TimeoutError
 
 
-def measure(stack, seconds):
-    people = real_people(PER_SECOND[stack] * seconds)
+def measure(stack, rate, seconds):
+    people = real_people(rate * seconds)
     moments = sorted(random.uniform(0, seconds) for _ in people)
     with tempfile.TemporaryDirectory() as folder, service_on(stack, folder) as (service, _):
         launcher = service.start("--port", service.port)
@@ -89,18 +88,18 @@ def measure(stack, seconds):
         memory[5], busy = [part.memory_info().rss / 1e6 for part in parts], psutil.cpu_percent()
         times, log = [1000 * one.result() for one in sent if not one.exception()], launcher.log.read_text()
     return {
-        "Submissions": f"{len(sent):,}, {PER_SECOND[stack]} a second",
+        "Submissions": f"{len(sent):,}, {rate} a second for {seconds} s",
         "Errors, for senders and in the log": f"{len(sent) - len(times)} and {len(re.findall('ERROR|locked', log))}",
         "Submit to result, median": f"{np.median(times):.0f} ms",
         "95th percentile": f"{np.percentile(times, 95):.0f} ms",
         "Longest": f"{max(times):.0f} ms",
         "Both cores busy, with the senders": f"{busy:.0f} %",
-        "Web process, MB after each minute": ", ".join(f"{memory[fifth][0]:.0f}" for fifth in range(1, 6)),
+        "Web process, MB after each fifth of the run": ", ".join(f"{memory[fifth][0]:.0f}" for fifth in range(1, 6)),
         "Scoring worker, the same": ", ".join(f"{memory[fifth][1]:.0f}" for fifth in range(1, 6)),
     }
 
 
 if __name__ == "__main__":
     random.seed(0)
-    found = {stack: measure(stack, int(sys.argv[1]) if sys.argv[1:] else 300) for stack in PER_SECOND}
+    found = {stack: measure(stack, *stream) for stack, stream in STREAMS.items()}
     table("Load", ["", *found], [[name, *(one[name] for one in found.values())] for name in found["embedded"]])
