@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 # The usual build of torch for Linux brings gigabytes of GPU libraries, which the product does not use.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 ENV PIP_NO_CACHE_DIR=1
@@ -10,7 +10,7 @@ RUN pip --python /app/venv install --requirement requirements.txt
 COPY . .
 RUN pip wheel --no-deps --wheel-dir dist . && pip --python /app/venv install --no-deps dist/*.whl
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 ENV PATH=/app/venv/bin:$PATH HOME=/app/home DIABETESAPP_HOME=/app/home
 RUN install -d -o nobody -m 700 /app/home
 COPY --from=build /app/venv /app/venv

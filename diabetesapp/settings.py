@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import dj_database_url
+from django.utils.csp import CSP
 
 from . import home, languages
 
@@ -75,21 +76,27 @@ CACHES = {
 }
 
 MAIL_IS_SET_UP = bool(os.environ.get("EMAIL_URL"))
+MAILERS: dict[str, dict[str, Any]] = {"default": {}}
 if MAIL_IS_SET_UP:
     _mail = urlsplit(os.environ["EMAIL_URL"])
-    DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "")
+    _tls_at_once = _mail.scheme == "smtps"
     try:
         if _mail.scheme not in ("smtp", "smtps") or not _mail.hostname:
             raise ValueError
-        EMAIL_HOST, EMAIL_USE_SSL = _mail.hostname, _mail.scheme == "smtps"
-        EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587)
+        MAILERS["default"]["OPTIONS"] = {
+            "host": _mail.hostname,
+            "port": _mail.port or (465 if _tls_at_once else 587),
+            "use_ssl": _tls_at_once,
+            "use_tls": not _tls_at_once and _mail.hostname not in ("127.0.0.1", "localhost", "::1"),
+            "username": unquote(_mail.username or ""),
+            "password": unquote(_mail.password or ""),
+            "timeout": 15,
+        }
     except ValueError:
         sys.exit("EMAIL_URL must be a mail server's address, such as smtp://user:password@mail.example.org:587")
+    DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "")
     if "@" not in DEFAULT_FROM_EMAIL:
         sys.exit("With EMAIL_URL, set EMAIL_FROM to the address that emails come from.")
-    EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("127.0.0.1", "localhost", "::1")
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
-    EMAIL_TIMEOUT = 15
 
 INSTALLED_APPS = [
     "predictor",
@@ -113,7 +120,7 @@ MIDDLEWARE = [
     "diabetesapp.middleware.no_store",
     "diabetesapp.middleware.no_devices",
     "diabetesapp.middleware.SmallBodies",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -172,14 +179,12 @@ MFA_RECOVERY_CODES_SHOW_ONCE = MFA_ALLOW_UNVERIFIED_EMAIL = True
 SESSION_COOKIE_AGE = 12 * 3600
 SESSION_EXPIRE_AT_BROWSER_CLOSE = CSRF_COOKIE_HTTPONLY = True
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "object-src": ["'none'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
 }
 
 REST_FRAMEWORK = {

@@ -59,7 +59,7 @@ class Batch:
         """The records that may be wanted. A merged record's ID and number lead to the one that it joined."""
         here = Patient.objects.filter(clinic=self.clinic)
         found = [*here.filter(pk__in=[*ids, *map(self.id_here, ids)]), *here.numbered(*numbers)]
-        joined = here.filter(pk__in={one.merged_into_id for one in found} - {None})
+        joined = here.filter(pk__in={one.merged_into_id for one in found if one.merged_into_id})
         records = {one.pk: Casenotes(one) for one in (*found, *joined) if not one.merged_into_id}
         for one in found:
             self._register(one, records[one.merged_into_id or one.pk])

@@ -70,7 +70,9 @@ def _gather(patient: Patient) -> dict[str, Any]:
         "likely_duplicates": list(Duplicate.objects.filter(Q(earlier__in=records) | Q(later__in=records))),
         "rejected_rows": [row for row, holds in traces.rejected_rows(jobs) if person.is_surely(row, holds)],
         "audit_trail": trail,
-        "staff": {str(pk): name for pk, name in User.objects.filter(pk__in=staff).values_list("pk", "username")},
+        "staff": {
+            str(pk): name for pk, name in User.objects.filter(pk__in=filter(None, staff)).values_list("pk", "username")
+        },
     }
 
 

@@ -2,17 +2,15 @@
 
 import time
 import uuid
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from predictor.models import Job, Status
 
-J = TypeVar("J", bound=Job)
 
-
-def claim(kind: type[J], most: int, status: Status = Status.QUEUED) -> QuerySet[J] | None:
+def claim[J: Job](kind: type[J], most: int, status: Status = Status.QUEUED) -> QuerySet[J] | None:
     """Take the oldest waiting jobs. None when nothing waits.
 
     A job that has been tried before comes last and alone, so that it cannot hold up or bring down others.
@@ -52,5 +50,5 @@ def after_failure(job: Job) -> Status:
     return Status.FAILED if job.attempts >= job.MOST_ATTEMPTS else Status.QUEUED
 
 
-def abandoned(kind: type[J]) -> QuerySet[J]:
+def abandoned[J: Job](kind: type[J]) -> QuerySet[J]:
     return kind._default_manager.filter(status=Status.RUNNING, lease_until__lt=timezone.now())

@@ -91,7 +91,7 @@ def _invite(link: PersonalLink) -> bool:
             send([patient.email], *invitation(patient, link.site + link.path))
             state = PersonalLink.Email.SENT
             audit(None, "emailed a personal link", patient)
-        except (SMTPRecipientsRefused, ValueError):
+        except SMTPRecipientsRefused, ValueError:
             state = PersonalLink.Email.REFUSED
         except OSError as error:
             logger.error("A personal link could not be emailed (%s). It will be tried again.", type(error).__name__)

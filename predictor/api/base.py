@@ -1,7 +1,7 @@
 """What every call has in common: who is asking, its errors, its limits and its pages."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from uuid import UUID, uuid4, uuid5
 
 from django import forms
@@ -25,7 +25,6 @@ from predictor.models.worklist import MOST_COUNTED
 
 from .fields import Strict
 
-Form = TypeVar("Form", bound=forms.BaseForm)
 USUAL_PAGE, LARGEST_PAGE = 50, MOST_COUNTED
 
 
@@ -65,7 +64,7 @@ class NewestFirst(CursorPagination):
             if cursor and cursor.position is not None:
                 serializers.DateTimeField().run_validation(cursor.position)
             return cursor
-        except (NotFound, ValidationError, OverflowError):
+        except NotFound, ValidationError, OverflowError:
             raise ValidationError({"cursor": ["Take it from `next`, unchanged."]}) from None
 
 
@@ -127,7 +126,7 @@ def _valid(shape: serializers.Serializer) -> dict[str, Any]:
     return dict(shape.validated_data)
 
 
-def checked(form: Form, **renamed: str) -> Form:
+def checked[Form: forms.BaseForm](form: Form, **renamed: str) -> Form:
     """A serializer checks a request's shape, and the pages' own form its rules."""
     if not form.is_valid():
         renamed[NON_FIELD_ERRORS] = "non_field_errors"

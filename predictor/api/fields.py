@@ -22,7 +22,7 @@ class Choice(serializers.ChoiceField):
 
     def __init__(self, choices: Iterable[object], **options: Any) -> None:
         super().__init__(codes := [str(choice) for choice in choices], **options)
-        self.error_messages["invalid_choice"] = f"Choose one of: {', '.join(codes)}."
+        self.error_messages = {**self.error_messages, "invalid_choice": f"Choose one of: {', '.join(codes)}."}
 
 
 class Uuid(serializers.UUIDField):

@@ -3,10 +3,12 @@
 from functools import cache
 from typing import Any
 
-from csp.decorators import csp_update
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.csp import CSP
+from django.views.decorators.csp import csp_override
 from django.views.decorators.http import require_GET
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import OpenApiParameter, inline_serializer
@@ -75,6 +77,6 @@ def schema(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @require_GET
-@csp_update({"img-src": ["'self'", "data:"]})  # Swagger UI's icons
+@csp_override(settings.SECURE_CSP | {"img-src": [CSP.SELF, "data:"]})  # Swagger UI's icons
 def docs(request: HttpRequest) -> HttpResponse:
     return render(request, "api_docs.html")

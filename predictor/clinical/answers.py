@@ -37,12 +37,12 @@ class Value:
     def reaches(self, limit: Limit) -> bool:
         return self.amount >= self.limit(limit)
 
-    def dated(self, at: datetime | None, inherited: bool = False) -> "Value":
+    def dated(self, at: datetime | None, inherited: bool = False) -> Value:
         """Several times as fast as `dataclasses.replace`, which an import would spend seconds in."""
         flags = self.doubtful, self.finger_prick, self.unreliable, self.undated
         return Value(self.typed, self.unit, self.amount, self.standard, *flags, at, inherited)
 
-    def says_the_same(self, other: "Value") -> bool:
+    def says_the_same(self, other: Value) -> bool:
         """In different units, to within rounding."""
         if not self.unit:
             return self.typed == other.typed

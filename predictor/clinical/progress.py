@@ -27,7 +27,7 @@ class Recall(NamedTuple):
     on: date
 
 
-def follow(events: Iterable[Event], record: Hashable = None) -> "Progress":
+def follow(events: Iterable[Event], record: Hashable = None) -> Progress:
     """Each record keeps to itself until it is merged, so a call about one closes nothing on the other."""
     records: defaultdict[Hashable, Progress] = defaultdict(Progress)
     merged_into: dict[Hashable, Hashable] = {}
@@ -269,7 +269,7 @@ class Progress:
         months = 6 if path is Path.KNOWN_DIABETES else tables.USUAL_RECALL_MONTHS
         self.recall = Recall(self.recall.reason if self.recall else usual, day, day + relativedelta(months=months))
 
-    def absorb(self, other: "Progress") -> None:
+    def absorb(self, other: Progress) -> None:
         both = (self, other)
         lasting = (one.ended for one, rest in (both, both[::-1]) if one.ended and rest._can_end(one.ended))
         ended = max(lasting, key=lambda event: event.outcome is Contact.DIED, default=None)

@@ -93,5 +93,5 @@ def _iso(text: str, day_first: bool, today: date, most_years_ago: int) -> str:
         # A two-digit year serves only where a single century is possible.
         years = [y for y in range(today.year - most_years_ago, today.year + 1) if y % 100 == first.year % 100]
         return first.replace(year=years[0]).isoformat() if len(years) == 1 else text
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return text

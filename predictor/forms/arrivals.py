@@ -140,7 +140,7 @@ class _Row:
             try:
                 value = read_value(*SCREENING.columns[column], text, self.report.decimal_mark)
                 values[column] = value and (value.amount if value.unit else value.typed)
-            except (Unreadable, KeyError):
+            except Unreadable, KeyError:
                 values[column] = text
         who = (
             number_key(self.number)
@@ -260,5 +260,5 @@ def _has_a_name(patient: Patient) -> bool:
 @cache
 def _languages() -> dict[str, str]:
     """By code, by its own name and by its English one."""
-    english = {code: LANG_INFO.get(code, {}).get("name", code) for code, _ in settings.LANGUAGES}
+    english = {code: LANG_INFO[code].get("name", code) if code in LANG_INFO else code for code, _ in settings.LANGUAGES}
     return {as_code(str(word)): code for code, own in languages.names() for word in (code, own, english[code])}

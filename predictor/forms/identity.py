@@ -44,7 +44,7 @@ class BirthDateField(forms.Field):
             if len(year) != 4:
                 raise ValueError
             return date(int(year), next(named) if month.isalpha() and len(month) >= 3 else int(month), int(day))
-        except (ValueError, OverflowError, StopIteration):
+        except ValueError, OverflowError, StopIteration:
             raise forms.ValidationError(_("Enter a real date, with all four digits of the year.")) from None
 
 

@@ -70,7 +70,7 @@ def carried_clinic(data: Mapping[str, str]) -> Clinic:
 
 def own_words(texts: Mapping[str, str]) -> tuple[str, list[str]]:
     """A clinic's text as its language and lines. It is shown in another language if it has none in this."""
-    language = next((code for code in (get_language(), settings.LANGUAGE_CODE, *texts) if code in texts), "")
+    language = next((code for code in (get_language(), settings.LANGUAGE_CODE, *texts) if code and code in texts), "")
     return language, [line for line in texts.get(language, "").splitlines() if line.strip()]
 
 
@@ -100,7 +100,7 @@ class PhoneForm:
     def consent_terms(self) -> tuple[str, list[str]]:
         if self.clinic.consent_text:
             return own_words(self.clinic.consent_text)
-        return get_language(), [gettext(line) % {"clinic": self.clinic.name} for line in CONSENT_TERMS]
+        return str(get_language()), [gettext(line) % {"clinic": self.clinic.name} for line in CONSENT_TERMS]
 
     @property
     def privacy(self) -> tuple[str, list[str]]:

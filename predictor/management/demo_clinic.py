@@ -41,7 +41,7 @@ STORIES: list[tuple[int, dict[str, str], dict[str, str]]] = [
 
 
 @transaction.atomic
-def create() -> list["Visit"]:
+def create() -> list[Visit]:
     """The clinic and its forms. Follow up each visit once the worker has scored them."""
     clinic = Clinic(
         name="Riverside Demo Clinic",

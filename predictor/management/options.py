@@ -76,7 +76,7 @@ class DataCommand(Base):
         except UnreadableFile as error:
             raise CommandError(f"Cannot read {path}. {error}", returncode=CANNOT_READ) from error
 
-    def read_labelled(self, options: dict[str, Any]) -> "Labelled | None":
+    def read_labelled(self, options: dict[str, Any]) -> Labelled | None:
         if not (path := options["data"]):
             return None
         people = self.read_people(path, options)
@@ -94,7 +94,7 @@ class DataCommand(Base):
             raise CommandError(f"--years is for NHANES, and {name} has other data.", returncode=CANNOT_READ)
         return nhanes_files.cycles_in(options["years"] or usual_years)
 
-    def load_model(self, options: dict[str, Any]) -> "AnyModel":
+    def load_model(self, options: dict[str, Any]) -> AnyModel:
         """The file given, or else the active model, or else the shipped one. A file also settles the questionnaire."""
         from predictor.ml.loading import load
         from predictor.ml.model_file import ModelError

@@ -29,7 +29,7 @@ class Scores(NamedTuple):
     phone_order: Floats
     full_order: Floats
 
-    def take(self, rows: Flags) -> "Scores":
+    def take(self, rows: Flags) -> Scores:
         return Scores(*(column[rows] for column in self))
 
 
@@ -146,5 +146,5 @@ class Trial(NamedTuple):
     bench: Bench
     scores: Scores
 
-    def take(self, rows: Flags) -> "Trial":
+    def take(self, rows: Flags) -> Trial:
         return Trial(self.bench[rows], self.scores.take(rows))

@@ -105,7 +105,7 @@ class Cohort:
     def traits(self) -> np.ndarray:
         return np.array([traits.as_bits(subject.answers) for subject in self.subjects], dtype=np.int64)
 
-    def __getitem__(self, rows: Flags) -> "Cohort":
+    def __getitem__(self, rows: Flags) -> Cohort:
         return self if rows.all() else Cohort(list(compress(self.subjects, rows)))
 
     @cached_property

@@ -59,7 +59,7 @@ class Dataset:
         """What each row is known by, in a model's memory of its training."""
         return [row.tobytes() for row in np.nan_to_num(self.rows.x, nan=-1).round(3)]
 
-    def joined(self, other: "Dataset") -> Self:
+    def joined(self, other: Dataset) -> Self:
         """With those of the other's rows that are not copies of these."""
         mine = set(self.keys)
         other = other[np.array([key not in mine for key in other.keys])]

@@ -54,7 +54,7 @@ def score_tiers(predict_proba: Callable[[Table], Floats], cohort: Cohort) -> dic
     included = {"random_glucose": ~np.isnan(cohort.table[RANDOM])}
     for tier, names in (("vitals", VITALS), ("labs", LABS)):
         # Where nearly everyone has them, the few without stay in, so that the tiers compare like with like.
-        has_some = ~np.isnan([cohort.table[name] for name in names]).all(axis=0)
+        has_some = ~np.isnan(np.stack([cohort.table[name] for name in names])).all(axis=0)
         included[tier] = has_some | (has_some.mean() >= 0.9)
     known = (cohort.diabetes, cohort.prediabetes, cohort.for_calibration, cohort.ada, np.arange(len(cohort)))
     tiers = {}

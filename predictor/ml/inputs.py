@@ -94,7 +94,7 @@ class Encoder:
         scores = np.array([np.interp(measure(table), *curve) for measure, *curve in curves]).T
         tokens, rising = _tokens(table, scores[:, : -len(BODY)]), _rising(table, scores[:, -len(BODY) :])
         tokens *= self.met_tokens
-        share = tokens[:, PHONE_TOKENS:, GIVEN].sum(axis=1) / max(self.met_tokens[PHONE_TOKENS:, GIVEN].sum(), 1)
+        share = tokens[:, PHONE_TOKENS:, GIVEN].sum(axis=1) / self.met_tokens[PHONE_TOKENS:, GIVEN].sum().clip(1)
         return tokens, np.where(self.met_rising, rising, np.nan), share
 
     def batches(self, table: Table) -> Iterator[tuple[slice, tuple[Floats, Floats, Floats]]]:

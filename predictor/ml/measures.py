@@ -26,7 +26,7 @@ def _around(value: float, error: Any, most: float = np.inf) -> Estimate:
 
 
 def mixed(label: Flags) -> bool:
-    return 1 < label.sum() < len(label) - 1
+    return 1 < int(label.sum()) < len(label) - 1
 
 
 def _or_ones(weight: Floats | None, like: np.ndarray) -> Floats:

@@ -70,7 +70,7 @@ class SurveyFile:
     def path(self, folder: Path) -> Path:
         return folder / "nhanes" / f"{self.name}.xpt.gz"
 
-    def parse(self, content: bytes) -> "pd.DataFrame":
+    def parse(self, content: bytes) -> pd.DataFrame:
         """Its variables under their usual names, by SEQN. Refuses a file that is not the published one."""
         import pandas as pd  # a recalibration need not wait for it
 
@@ -93,7 +93,7 @@ class SurveyFile:
         self.parse(content)
         return content
 
-    def read(self, folder: Path) -> "pd.DataFrame":
+    def read(self, folder: Path) -> pd.DataFrame:
         path = self.path(folder)
         try:
             return self.parse(gzip.decompress(path.read_bytes()))

@@ -64,7 +64,7 @@ class RecipeCore(Classifier):
 
     def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
         none, diabetes, prediabetes = self.logits(table).T
-        given = np.isfinite([table[name] for name in self.fields if name in VITALS_AND_LABS])
+        given = np.isfinite(np.array([table[name] for name in self.fields if name in VITALS_AND_LABS]))
         shares = given.mean(axis=0) if len(given) else np.zeros(size(table))
         return np.column_stack([diabetes - np.logaddexp(none, prediabetes), prediabetes - none]), shares
 

@@ -46,13 +46,13 @@ class AuditQuerySet(models.QuerySet["AuditEntry"]):
     def about(self, patient_ids: Collection[UUID]) -> Self:
         return self.filter(patient_id__in=patient_ids)
 
-    def before(self, entry: "AuditEntry") -> Self:
+    def before(self, entry: AuditEntry) -> Self:
         return self.filter(models.Q(at__lt=entry.at) | models.Q(pk__lt=entry.pk), at__lte=entry.at)
 
-    def newest(self, most: int) -> list["AuditEntry"]:
+    def newest(self, most: int) -> list[AuditEntry]:
         return list(self.order_by("-at", "-pk")[:most])
 
-    def newest_of(self, kinds: Iterable[str], most: int) -> list["AuditEntry"]:
+    def newest_of(self, kinds: Iterable[str], most: int) -> list[AuditEntry]:
         """A kind at a time, so that each query reads only the end of an index."""
         found = (entry for kind in kinds for entry in self.filter(kind=kind).newest(most))
         return sorted(found, key=lambda entry: (entry.at, entry.pk), reverse=True)[:most]

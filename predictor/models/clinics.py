@@ -89,10 +89,10 @@ class Clinic(Record):
 class User(Record, AbstractUser):
     is_administrator = models.BooleanField(default=False)
     signed_out_at = models.DateTimeField(null=True, editable=False)  # no session that began before it still holds
-    clinics: "models.ManyToManyField[Clinic, Membership]" = models.ManyToManyField(
+    clinics: models.ManyToManyField[Clinic, Membership] = models.ManyToManyField(
         Clinic, through="Membership", related_name="staff"
     )
-    authenticator_set: "models.Manager[Any]"  # allauth's
+    authenticator_set: models.Manager[Any]  # allauth's
 
     class Meta:
         ordering = ["username"]

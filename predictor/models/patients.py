@@ -163,14 +163,14 @@ class Patient(Record):
         return (self.due or date.max) < self.clinic.today()
 
     @property
-    def current(self) -> "Patient":
+    def current(self) -> Patient:
         return self.merged_into or self
 
-    def standing(self) -> "AssessmentQuerySet":
+    def standing(self) -> AssessmentQuerySet:
         """The clinical record, oldest first."""
         return self.assessments.standing().order_by("created_at", "number")
 
-    def research(self) -> "AssessmentQuerySet":
+    def research(self) -> AssessmentQuerySet:
         return self.assessments.exclude(questionnaire=SCREENING.name).order_by("-created_at", "-number")
 
     def history(self, now: datetime) -> History:

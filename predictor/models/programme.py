@@ -26,7 +26,7 @@ class Funnel(NamedTuple):
     diagnosed: int
 
     @classmethod
-    def of(cls, stages: Counter[int]) -> "Funnel":
+    def of(cls, stages: Counter[int]) -> Funnel:
         return cls(*(sum(n for at, n in stages.items() if at >= stage) for stage in Stage if stage))
 
 

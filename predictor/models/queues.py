@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
@@ -16,7 +15,6 @@ from .trained_models import Comparison
 from .training import TrainingRun, Upload
 from .workers import Worker
 
-J = TypeVar("J", bound=Job)
 KINDS: dict[str, tuple[type[Job], ...]] = {SCORING: (Result,), TRAINING: (Import, Upload, Comparison, TrainingRun)}
 LONG_FOR_A_PATIENT = timedelta(minutes=1)
 FAILURES_SHOW_FOR = timedelta(days=7)
@@ -58,6 +56,6 @@ def failed_results() -> QuerySet[Result]:
     return failed.select_related("assessment__patient__clinic").order_by("-finished_at")
 
 
-def failed_lately(kind: type[J]) -> QuerySet[J]:
+def failed_lately[J: Job](kind: type[J]) -> QuerySet[J]:
     failed = kind._default_manager.filter(status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOW_FOR)
     return failed.order_by("-finished_at")

@@ -72,7 +72,7 @@ class TrainedModel(Record):
         named = content_disposition_header(True, f"{self.questionnaire}-{self}.safetensors")
         return {"Content-Type": "application/octet-stream", "Content-Disposition": named}
 
-    def comparison(self) -> "Comparison | None":
+    def comparison(self) -> Comparison | None:
         """The latest with the model that is active now."""
         return self.comparisons.filter(against__active=True).first()
 

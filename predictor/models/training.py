@@ -14,7 +14,7 @@ from .trained_models import TrainedModel, WorkerJob
 
 
 class WithoutContent(models.Manager["Upload"]):
-    def get_queryset(self) -> models.QuerySet["Upload"]:
+    def get_queryset(self) -> models.QuerySet[Upload]:
         return super().get_queryset().defer("content")
 
 

@@ -39,7 +39,7 @@ class Figure:
     wide: bool
 
     @classmethod
-    def of(cls, drawing: matplotlib.figure.Figure, caption: str) -> "Figure":
+    def of(cls, drawing: matplotlib.figure.Figure, caption: str) -> Figure:
         drawing.savefig(png := io.BytesIO(), format="png", dpi=150)
         return cls(caption, base64.b64encode(png.getvalue()).decode(), drawing.get_figwidth() > 7)
 

@@ -57,7 +57,7 @@ def reclaim() -> None:
 def _score_apart_on_failure(batch: list[Result]) -> None:
     try:
         _score(batch)
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise  # The database's trouble, not these assessments'. Their leases will run out.
     except Exception:
         if len(batch) == 1:

@@ -112,7 +112,7 @@ def _read_upload(upload: Upload) -> None:
     uploads.store_as_model(upload=upload, content=content, metadata=read_metadata(content))
 
 
-def _labelled(upload: Upload) -> "Labelled":
+def _labelled(upload: Upload) -> Labelled:
     from predictor.ml import labelled
 
     with tempfile.TemporaryDirectory() as folder:

@@ -31,7 +31,7 @@ def ready(request: HttpRequest) -> HttpResponse:
     """A form can be saved, and urgent advice given, with no worker and no broker. So only the database counts."""
     try:
         current = database.is_current()
-    except (CommandError, DatabaseError, InterfaceError):
+    except CommandError, DatabaseError, InterfaceError:
         current = False
     return JsonResponse({"ready": current}, status=200 if current else 503)
 

@@ -32,8 +32,7 @@ def server():
 @pytest.fixture
 def sent(settings, server, clinic):
     """Does what the worker does, and gives all that has arrived."""
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
+    settings.MAILERS = {"default": {"OPTIONS": {"host": server.hostname, "port": server.port}}}
     Clinic.objects.update(duty_email="duty@example.org")
 
     def sent():

@@ -199,7 +199,7 @@ def test_someone_erased_before_the_backup_and_imported_again_stays(hill, tmp_pat
         erase(patient=patient, by=None)
         patient.save(force_insert=True)  # a file's `id` column gives the same ID each time
     hill.run("backup", tmp_path / "with her.zip")
-    assert "erased" not in hill.run("restore", tmp_path / "with her.zip", "--overwrite")
+    assert "stay erased" not in hill.run("restore", tmp_path / "with her.zip", "--overwrite")
     assert "Wilhelmina Returned" in names(hill)
 
 

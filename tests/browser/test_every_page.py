@@ -98,7 +98,7 @@ def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
     follow("/", "Next page")
     follow("/")
     keys(page, "Name, phone=nobody\n")
-    expect(page.locator("main")).to_contain_text("Search results")
+    expect(page.locator("main")).to_contain_text("Nobody matches")
     check()
     follow("/?band=high", "Export")
     follow("/add/", "Import a list")

@@ -60,6 +60,6 @@ def test_a_second_factor_and_an_idle_worklist(service, open_page):
     page.get_by_label("Code").fill(code(key, 1))
     press(page, "Sign in", "Worklist")
     for link in ("Make new recovery codes", "Remove the app"):
-        from_the_menu(page, "Your account")
+        page.goto(f"{service.address}/accounts/")
         page.get_by_role("link", name=link).click()
         is_usable(page)

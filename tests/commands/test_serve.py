@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 import signal
 import socket
 import sqlite3
@@ -43,10 +44,18 @@ def test_a_busy_port_gets_a_plain_message(service):
     assert f"Port {service.port} is in use" in finished.stderr
 
 
-def test_an_old_python_gets_a_plain_message():
-    pretend = "import runpy, sys; sys.version_info = (3, 9); runpy.run_path('run')"
-    finished = subprocess.run([sys.executable, "-c", pretend], cwd=ROOT, capture_output=True, text=True)
-    assert finished.stderr.startswith("diabetesapp needs Python 3.11 or newer")
+def test_another_python_finds_the_right_one_or_says_so(tmp_path):
+    for name in ("run", ".python-version"):
+        shutil.copy(ROOT / name, tmp_path)
+    pretend = [sys.executable, "-c", "import runpy, sys; sys.version_info = (3, 9); runpy.run_path('run')"]
+
+    def message():
+        return subprocess.run(pretend, cwd=tmp_path, env={"PATH": tmp_path}, capture_output=True, text=True).stderr
+
+    assert message().startswith("diabetesapp needs Python 3.14, and this is Python 3.9")
+    (tmp_path / "python3.14").write_text('#!/bin/sh\necho "asked to $*" >&2; exit 1')
+    (tmp_path / "python3.14").chmod(0o700)
+    assert message().startswith("asked to -m venv")
 
 
 def test_plain_http_is_refused_beyond_loopback(service):

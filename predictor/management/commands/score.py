@@ -74,10 +74,10 @@ def _case(file: PeopleFile, person: Person, limits: Guideline) -> tuple[Answers,
 
 
 def _rows(
-    file: PeopleFile, people: list[Person], model: "AnyModel", limits: Guideline, explain: bool
+    file: PeopleFile, people: list[Person], model: AnyModel, limits: Guideline, explain: bool
 ) -> list[list[object]]:
     cases = [_case(file, person, limits) for person in people if not person.checked.problems]
-    outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain))
+    outcomes = map(Outcome, (findings for _, findings in cases), model.predict(cases, explain=explain), strict=True)
     rows: list[list[object]] = []
     for person in people:
         if problems := person.checked.problems:

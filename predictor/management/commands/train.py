@@ -54,7 +54,7 @@ class Command(DataCommand):
         self.stdout.write(f"Measured on {about['held_out']['on']}, before those rows joined the final fit:\n\n")
         self.stdout.write(figures.as_text(about["held_out"], about.get("logistic")) + "\n\n" + "\n".join(ending))
 
-    def _plan(self, options: dict[str, Any]) -> "Plan":
+    def _plan(self, options: dict[str, Any]) -> Plan:
         questionnaire, depth = self.questionnaire(options), Depth(options["depth"])
         named = options["clinic"] or options["data"]
         public = options["public"] or options["years"] or (not named and depth is Depth.AFRESH)
@@ -85,7 +85,7 @@ class Command(DataCommand):
         database.migrate()
         patients.refresh_after_upgrade()
 
-    def _store(self, content: bytes, trial: "Trial | None", plan: "Plan") -> list[str]:
+    def _store(self, content: bytes, trial: Trial | None, plan: Plan) -> list[str]:
         from predictor.ml.loading import load
         from predictor.ml.model_file import read_metadata
         from predictor.tasks import clinic_data, stored_models

@@ -47,4 +47,4 @@ class NormalScores(Step):
 
     @staticmethod
     def apply(arrays: Arrays, x: Floats) -> Floats:
-        return np.column_stack(list(map(np.interp, x.T, arrays["knots"], arrays["scores"])))
+        return np.column_stack(list(map(np.interp, x.T, arrays["knots"], arrays["scores"], strict=True)))

@@ -13,7 +13,7 @@ from predictor.ml.table import Flags, Floats
 
 Arrays = dict[str, np.ndarray]
 Transform = Callable[[Floats], Floats]
-BY_NAME: dict[str, type["Step"]] = {}
+BY_NAME: dict[str, type[Step]] = {}
 VALIDATION_FOLDS = 5
 
 
