@@ -63,4 +63,5 @@ def _test(arguments: list[str]) -> None:
     import pytest
 
     os.chdir(Path(__file__).parents[1])
-    sys.exit(pytest.main(arguments or ["--numprocesses=2", "--dist=loadfile"]))
+    whole_suite = arguments in ([], ["--thorough"])
+    sys.exit(pytest.main(arguments + ["--numprocesses=2", "--dist=loadfile"] * whole_suite))

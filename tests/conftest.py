@@ -24,6 +24,20 @@ hypothesis.settings.load_profile("seeded")
 languages.compile_all()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the long tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    def waits(item):
+        mark = item.get_closest_marker("thorough")
+        return mark and all(case in item.name.partition("[")[2] for case in mark.args)
+
+    if not config.getoption("--thorough"):
+        config.hook.pytest_deselected(items=list(filter(waits, items)))
+        items[:] = [item for item in items if not waits(item)]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

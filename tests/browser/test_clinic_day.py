@@ -36,6 +36,7 @@ def add_result(staff, name, value, test="HbA1c"):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.thorough("360")
 def test_from_the_poster_one_person_reaches_a_diagnosis_and_another_a_recall(service, open_page, width):
     staff, phone = open_page(width), open_page(width)
     running = service.start("--port", service.port)

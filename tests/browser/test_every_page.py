@@ -72,6 +72,7 @@ def signed_in(page, demo):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.thorough("1280")
 def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
     page, visited = signed_in(open_page(width), demo), {"account_login"}
 
@@ -189,6 +190,7 @@ def test_a_personal_link_keeps_its_answers_through_a_reload(demo, open_page):
     expect(phone.get_by_label("I agree")).to_be_checked()
 
 
+@pytest.mark.thorough
 def test_the_fullest_referral_and_its_printout_each_fit_one_page(demo, open_page):
     page = signed_in(open_page(1280), demo)
     page.goto(f"{demo.address}/?band=high&step=overdue")

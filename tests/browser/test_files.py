@@ -65,6 +65,7 @@ def test_a_list_is_corrected_imported_fixed_and_exported_on_a_phone(staff):
     assert re.search(r"^007,Ada Núñez,1961-04-03,.*,92\.5,", exported, re.MULTILINE)
 
 
+@pytest.mark.thorough
 def test_a_new_token_works_in_the_browsable_docs(staff):
     page = staff(1280)
     from_the_menu(page, "API tokens")

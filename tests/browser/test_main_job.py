@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from predictor.chart import MOST_BARS
@@ -8,6 +9,7 @@ from tests.people import AT_RISK
 from tests.service import PASSWORD
 
 
+@pytest.mark.thorough("embedded")
 def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_page):
     service, staff, phone = either_service, open_page(), open_page()
     printed = service.start("--port", service.port).log.read_text()
@@ -53,6 +55,7 @@ def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_
         assert "Ada Example" not in phone.content()
 
 
+@pytest.mark.thorough("postgres")
 def test_without_workers_or_javascript_an_emergency_is_told_at_once_and_the_rest_follows(either_service, open_page):
     service, phone = either_service, open_page(java_script_enabled=False)
     service.start("web", "--bind", f"127.0.0.1:{service.port}")
@@ -66,6 +69,7 @@ def test_without_workers_or_javascript_an_emergency_is_told_at_once_and_the_rest
     expect(phone.get_by_role("heading", level=1)).to_have_text("Get emergency help now")
 
 
+@pytest.mark.thorough
 def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service, open_page):
     def answer_more(page):
         heading = page.get_by_role("heading", level=1).inner_text()

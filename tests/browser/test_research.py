@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import from_the_menu, is_usable, press, sign_in
 from tests.people import AT_RISK
 
 
+@pytest.mark.thorough
 def test_staff_use_a_research_form_before_and_after_another_recipe_is_activated(datasets, service, open_page):
     service.start("--port", service.port)
     service.add_clinic()

@@ -3,6 +3,7 @@
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import from_the_menu, is_usable, sign_in
@@ -11,6 +12,7 @@ from tests.people import AT_RISK
 FILL = "from tests.clinics import *; store(simulate(tested=500, odds=4))"
 
 
+@pytest.mark.thorough("postgres")
 def test_an_administrator_retrains_compares_activates_and_rolls_back(either_service, open_page):
     service, page = either_service, open_page()
     service.start("--port", service.port)
@@ -53,6 +55,7 @@ def test_an_administrator_retrains_compares_activates_and_rolls_back(either_serv
     assert service.api(f"assessments/{first['id']}/chart.svg") == chart
 
 
+@pytest.mark.thorough
 def test_a_run_is_watched_and_cancelled_and_another_survives_its_worker_being_killed(datasets, service, open_page):
     web, page = psutil.Process(service.start("--port", service.port).pid), open_page(1280)
     service.add_clinic()

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import psutil
+import pytest
 
 from predictor.clinical.outcome import COLUMNS
 from predictor.exchange.fhir import codes
@@ -73,6 +74,7 @@ def test_one_person_gets_one_result_by_every_way_in(service, tmp_path):
     assert scored["reason_1"]
 
 
+@pytest.mark.thorough("postgres")
 def test_an_import_killed_half_way_finishes_after_a_restart_with_each_row_once(either_service):
     service, process = either_service, started(either_service)
     rows = (f"Name {n},{40 + n % 40},female,{1 if n % 100 == 0 else 160},{60 + n % 50}" for n in range(ROWS))
@@ -89,6 +91,7 @@ def test_an_import_killed_half_way_finishes_after_a_restart_with_each_row_once(e
     assert service.run("shell", "--no-imports", "-c", COUNT).stdout.split() == ["2970", "2970", "0"]
 
 
+@pytest.mark.thorough("embedded")
 def test_schemathesis_finds_no_server_error_and_no_response_outside_the_schema(either_service):
     service, process = either_service, started(either_service)
     assessment = service.assess(AT_RISK | {"very_unwell": "yes"})

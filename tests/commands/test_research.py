@@ -140,6 +140,7 @@ def test_a_file_that_cannot_train_says_why(tmp_path, spoil, message):
         run("train", "--questionnaire", "pima", "--data", tmp_path / "a.csv", "--out", tmp_path / "model")
 
 
+@pytest.mark.thorough
 def test_a_quick_reproduction_shows_its_progress_and_writes_one_page_with_every_paper(datasets, service, tmp_path):
     finished = service.run("reproduce", "--quick", "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()

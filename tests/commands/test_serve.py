@@ -69,6 +69,7 @@ def test_the_launcher_replaces_a_killed_worker(service):
     assert service.assess(AT_RISK)["status"] == "done"
 
 
+@pytest.mark.thorough
 def test_the_demo_is_a_scored_clinic_apart_from_real_data(service):
     service.environment["DATABASE_URL"] = "postgresql://127.0.0.1:1/must_not_be_touched"
     printed = service.start("demo", "--port", service.port).log.read_text()
@@ -80,6 +81,7 @@ def test_the_demo_is_a_scored_clinic_apart_from_real_data(service):
     assert service.assess(AT_RISK)["result"]["risk_band"] == "high"
 
 
+@pytest.mark.thorough
 def test_real_people_get_the_same_numbers_from_score_and_from_the_service(datasets, either_service, tmp_path):
     service, survey = either_service, nhanes.read_cycle(datasets, 2015)
     survey.drop(columns=["albuminuria", "retinopathy", "ldl_mg_dl"]).head(12).to_csv(

@@ -98,6 +98,7 @@ def train_on(tmp_path):
 
 
 @pytest.mark.parametrize("ordered_from", [6.0, 6.5])
+@pytest.mark.thorough
 def test_a_second_test_ordered_because_the_first_was_high_does_not_inflate_the_chances(train_on, ordered_from):
     model, people = train_on(
         lambda p: p.assign(fasting_glucose_mg_dl=(18 * p.hba1c_percent).where(p.hba1c_percent >= ordered_from))
@@ -107,6 +108,7 @@ def test_a_second_test_ordered_because_the_first_was_high_does_not_inflate_the_c
     assert model.about["held_out"]["calibrated_on"] == "everyone"
 
 
+@pytest.mark.thorough
 def test_a_rare_or_constant_value_is_not_learned_and_the_card_does_not_list_it(train_on):
     model, _ = train_on(lambda p: p.assign(alt_u_l=(p.age_years + 5)[:8], pulse_bpm=72, smoking="never", active="yes"))
     assert model.about["predictors"] == list(WELL)
@@ -127,6 +129,7 @@ def test_one_persons_visits_are_never_on_both_sides_of_the_held_out_split():
     assert not {subject.id for subject in kept} & {subject.id for subject in held_out}
 
 
+@pytest.mark.thorough
 def test_a_model_of_women_alone_says_so_and_still_explains_a_man(train_on, tmp_path):
     model, _ = train_on(lambda people: people.assign(sex="female"))
     assert "age" in predict(model, AT_RISK, explain=True)[0].explanation.reasons

@@ -69,6 +69,7 @@ def test_a_recalibrated_model_moves_every_tier_along_its_line(shipped):
     assert shipped.risk.recalibrated(line).logits(people) == pytest.approx(expected)
 
 
+@pytest.mark.thorough
 def test_fine_tuning_learns_what_differs_here_and_then_waits_for_new_people(retrain, shipped):
     people = simulate(extra=lambda form: 1.6 * (form.choice("smoking") == "current") - 0.4)
     model, report = retrain(people, Depth.FINE_TUNE)
@@ -86,6 +87,7 @@ def test_fine_tuning_learns_what_differs_here_and_then_waits_for_new_people(retr
     assert [step["depth"] for step in again.about["earlier"]] == ["afresh", "fine-tune"]
 
 
+@pytest.mark.thorough
 def test_rows_that_the_active_model_learned_from_are_left_out_of_the_comparison(retrain, shipped):
     people = simulate(tested=800)
     tuned, _ = retrain(people, Depth.FINE_TUNE)
@@ -99,6 +101,7 @@ def test_rows_that_the_active_model_learned_from_are_left_out_of_the_comparison(
 
 
 @pytest.mark.parametrize("depth", [Depth.RECALIBRATE, Depth.FINE_TUNE])
+@pytest.mark.thorough
 def test_a_worse_model_does_not_get_past_one_that_was_fitted_to_the_same_people(retrain, depth):
     people = simulate(tested=700, odds=3, seed=4)
     active, _ = retrain(people, depth)

@@ -47,6 +47,7 @@ def test_a_recipe_learns_a_research_questionnaire_and_gives_the_same_after_savin
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.thorough("rfe-gru")
 def test_a_recipe_learns_screening_and_gives_the_same_after_saving(recipe, tmp_path, in_a_hurry):
     (tmp_path / "a.csv").write_text(labelled_csv(400, 1))
     subjects = [Subject(person.checked.answers) for person in PeopleFile(tmp_path / "a.csv", TODAY)]
@@ -77,6 +78,7 @@ CHANCE = pytest.approx(0.5, abs=0.09)  # three standard errors, for 400 differen
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.thorough("rfe-gru")
 def test_with_shuffled_labels_every_recipe_scores_at_chance(tempting, recipe):
     assert auc_of(Study(tempting, 2, {recipe: RECIPES[recipe]}).hurried().by_chance()) == CHANCE
 
@@ -91,6 +93,7 @@ def test_that_test_would_notice_repeats_across_folds_or_blanks_filled_by_class(t
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.thorough("rfe-gru")
 def test_nothing_that_a_fold_learns_depends_on_its_held_out_rows(tempting, recipe):
     @dataclass(frozen=True, eq=False)
     class SameSplit(Study):
