@@ -52,7 +52,8 @@ def by_phone(service, person):
         sure = dict(re.findall(r'name="(\w+_sure)" value="([^"]+)"', answer.data.decode()))
         answer = ask("POST", service.form, [302], headers, urlencode(form | sure))
     cookies = {"Cookie": "; ".join(one.split(";")[0] for one in answer.headers.getlist("Set-Cookie"))}
-    return lambda: b"chart-title" in ask("GET", service.address + answer.headers["Location"], [200], cookies).data
+    address, asking = service.address + answer.headers["Location"], cookies | {"HX-Request": "true"}
+    return lambda: b"chart-title" in ask("GET", address, [200, 204], asking).data
 
 
 def a_name():

@@ -1,6 +1,7 @@
 """The web server."""
 
 import errno
+import gc
 import ipaddress
 import os
 import signal
@@ -58,8 +59,10 @@ def serve(listener: socket.socket) -> None:
         "trusted_proxy_count": settings.PROXY_COUNT,
         "trusted_proxy_headers": {"x-forwarded-for"},
     }
+    application = get_wsgi_application()
+    gc.freeze()  # or each full collection would go through all that is loaded, while requests wait
     waitress.serve(
-        get_wsgi_application(),
+        application,
         sockets=[listener],
         threads=8,
         ident="diabetesapp",

@@ -65,13 +65,15 @@ def submit(
             history = patient.history(at or timezone.now())
             if is_new:
                 patient.created_at = history.now
-                patient.save()
             entered = dated(questionnaire, answers, measured_on, history.now)
             if questionnaire.research:
                 assessment = _add_research(patient, history, questionnaire, entered, request)
             else:
                 assessment = _add_screening(patient, history, entered, request)
-            patients.refresh(patient)
+            if is_new:
+                patients.add(patient, [one for one in (assessment.copied_to, assessment) if one])
+            else:
+                patients.refresh(patient)
             transaction.on_commit(partial(nudge, SCORING))
             return assessment
     except IntegrityError:
@@ -130,7 +132,8 @@ def add(
     **more: Any,
 ) -> Assessment:
     """The caller holds the patient's lock, and refreshes their row."""
-    number = patient.assessments.count() + 1
+    is_first = patient._state.adding and not more.get("copied_to")
+    number = 1 if is_first else patient.assessments.count() + 1
     assessment = draft(patient, questionnaire, entered, review, request, now, number=number, **more)
     assessment.save(force_insert=True)
     assessment.result.save(force_insert=True)

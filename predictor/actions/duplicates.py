@@ -20,8 +20,11 @@ MOST_OFFERED = 5
 def look_for(patient: Patient) -> None:
     """Offer its likely duplicates afresh. A pair that someone has dismissed stays dismissed."""
     Duplicate.objects.offered_for(patient).delete()
-    if patient.merged_into_id:
-        return
+    if not patient.merged_into_id:
+        offer(patient)
+
+
+def offer(patient: Patient) -> None:
     others = _others(patient.clinic_id).exclude(pk=patient.pk)
     born = others.filter(date_of_birth=patient.date_of_birth)[:MOST_CANDIDATES] if patient.date_of_birth else []
     named = others.filter(name_key=patient.name_key)[:MOST_CANDIDATES]

@@ -16,9 +16,12 @@ def claim[J: Job](kind: type[J], most: int, status: Status = Status.QUEUED) -> Q
     A job that has been tried before comes last and alone, so that it cannot hold up or bring down others.
     """
     jobs = kind._default_manager
-    waiting = jobs.filter(status=status).order_by("created_at").values_list("pk", flat=True)
-    if not (wanted := list(waiting.filter(attempts=0)[:most]) or list(waiting[:1])):
+    waiting = jobs.filter(status=status).order_by("created_at").values_list("pk", "attempts")
+    if not (oldest := list(waiting[:most])):
         return None
+    if any(attempts for _, attempts in oldest):
+        oldest = list(waiting.filter(attempts=0)[:most]) or oldest[:1]
+    wanted = [pk for pk, _ in oldest]
     mine = uuid.uuid4()
     # Two workers may want the same rows. The condition lets only one of them have each.
     jobs.filter(pk__in=wanted, status=status).update(

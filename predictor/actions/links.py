@@ -11,7 +11,7 @@ from predictor.models import Assessment, Link, ResultLink, User
 from .audit import audit
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def create(*, assessment: Assessment, by: User | None, browser_key: str = "") -> ResultLink:
     now = timezone.now()
     open_until = now + ResultLink.OPEN_FOR if browser_key else None

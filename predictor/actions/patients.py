@@ -45,6 +45,14 @@ def refresh(patient: Patient) -> None:
         duplicates.look_for(patient)
 
 
+def add(patient: Patient, assessments: list[Assessment]) -> None:
+    """A new one, whose first assessments this transaction has stored. Their keys are checked only at its end."""
+    work_out(patient, assessments, [])
+    index(patient, [])
+    patient.save(force_insert=True)
+    duplicates.offer(patient)
+
+
 def work_out(patient: Patient, every: list[Assessment], entries: list[Entry]) -> None:
     """It reads and writes no table. Both lists are oldest first."""
     before = (patient.place, patient.step, patient.ended)

@@ -20,7 +20,7 @@ from predictor.models import Assessment, Patient
 
 from .base import Call, Conflict, Paging
 from .fields import Choice, Moment, Uuid
-from .results import AssessmentSerializer
+from .results import AssessmentSerializer, as_json
 from .schema import ERROR, IDEMPOTENT, page_of
 from .submission import Refusal, Submission
 
@@ -47,7 +47,7 @@ class AboutAssessments(Call):
 
 def accepted(assessment: Assessment, status: int = 202, **more: object) -> Response:
     location = {"Location": reverse("api_assessment", args=[assessment.pk])}
-    return Response({**AssessmentSerializer(assessment).data, **more}, status, headers=location)
+    return Response({**as_json(assessment), **more}, status, headers=location)
 
 
 class Assessments(AboutAssessments):
@@ -68,7 +68,7 @@ class Assessments(AboutAssessments):
 
     def _shown(self, some: list[Assessment]) -> object:
         audit_each(self.by, "viewed an assessment", some)
-        return AssessmentSerializer(some, many=True).data
+        return list(map(as_json, some))
 
     @extend_schema(
         "submit_assessment",
@@ -101,7 +101,7 @@ class OneAssessment(AboutAssessments):
         assessment = self.assessment(assessment_id)
         if not assessment.result.is_open:  # polling for it is not yet a view of it
             audit(self.by, "viewed an assessment", assessment)
-        return Response(AssessmentSerializer(assessment).data)
+        return Response(as_json(assessment))
 
 
 class InError(AboutAssessments):
@@ -111,7 +111,7 @@ class InError(AboutAssessments):
         if (assessment := self.assessment(assessment_id)).source == Assessment.Source.REVIEW:
             raise Conflict("A merge made this one, and it has no values of its own.")
         corrections.mark_in_error(assessment=assessment, by=self.by)
-        return Response(AssessmentSerializer(self.assessment(assessment_id)).data)
+        return Response(as_json(self.assessment(assessment_id)))
 
 
 class Chart(AboutAssessments):

@@ -22,6 +22,7 @@ class Choice(serializers.ChoiceField):
 
     def __init__(self, choices: Iterable[object], **options: Any) -> None:
         super().__init__(codes := [str(choice) for choice in choices], **options)
+        self._args = (codes,)  # which DRF copies deeply for each request, and `choices` may be a whole catalogue
         self.error_messages = {**self.error_messages, "invalid_choice": f"Choose one of: {', '.join(codes)}."}
 
 

@@ -1,6 +1,7 @@
 """An assessment and its result, as the API gives them."""
 
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from rest_framework import serializers
@@ -95,6 +96,16 @@ class AssessmentSerializer(serializers.Serializer):
             "status": Status.QUEUED if result.is_open else result.status, "urgency": result.outcome.stated_urgency,
             "model": result.model_id, "result": _result(assessment) if result.status == Status.DONE else None,
         })  # fmt: skip
+
+
+@cache
+def _serializer() -> AssessmentSerializer:
+    return AssessmentSerializer()
+
+
+def as_json(assessment: Assessment) -> dict[str, Any]:
+    """A new serializer copies all its fields, which takes longer than using them."""
+    return _serializer().to_representation(assessment)
 
 
 def _result(assessment: Assessment) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One worker process: Celery consumes a queue's nudges, and a sweeper finds what they missed."""
 
+import gc
 import logging
 import threading
 import time
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 def work(queue: str) -> None:
     jobs = import_module(f"predictor.tasks.{queue}")  # it has prepare, drain and reclaim
     jobs.prepare()
+    gc.freeze()  # or each full collection would go through all of torch, while patients wait
     one_at_a_time = threading.Lock()
 
     def drain() -> None:
