@@ -1,7 +1,7 @@
 """A steady stream of submissions, half by the phone form and half by the API, on each stack.
 
 They arrive at random moments whether or not earlier ones are done. Each is timed from when it was due until its sender,
-asking every 100 ms, holds the result.
+asking every 150 ms, holds the result.
 """
 
 import json
@@ -10,7 +10,7 @@ import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, timedelta
 from urllib.parse import urlencode
 
 import numpy as np
@@ -24,8 +24,8 @@ from tests.people import phone_form
 from .people import real_people
 from .report import table
 
-STREAMS = {"embedded": (5, 100), "PostgreSQL and Redis": (20, 300)}  # submissions a second, and seconds
-POLL = 0.1  # seconds
+STREAMS = {"Embedded": ("embedded", 5, 100), "PostgreSQL and Redis": ("servers", 20, 300)}  # a second, and seconds
+POLL = 0.15  # seconds, which is when the result page first asks
 http = urllib3.PoolManager(maxsize=64, retries=False, timeout=30)
 
 
@@ -45,7 +45,8 @@ def by_api(service, person):
 
 def by_phone(service, person):
     typed = {field.stem: person[field.name] for field in ON_THE_PHONE if field.name in person}
-    born = {"born_day": 1, "born_month": 1, "born_year": date.today().year - int(typed.pop("age"))}
+    day = date.today() - timedelta(days=round(365.25 * int(typed.pop("age"))) + random.randint(2, 360))
+    born = {"born_day": day.day, "born_month": day.month, "born_year": day.year}
     form, headers = phone_form(name=a_name(), **typed, **born), {"Content-Type": "application/x-www-form-urlencoded"}
     answer = ask("POST", service.form, [200, 302], headers, urlencode(form))
     if answer.status == 200:  # an unusual height or weight, which the form asks about once
@@ -87,7 +88,10 @@ def measure(stack, rate, seconds):
                 if (fifth := int(5 * moment / seconds)) not in memory:
                     memory[fifth] = [part.memory_info().rss / 1e6 for part in parts]
         memory[5], busy = [part.memory_info().rss / 1e6 for part in parts], psutil.cpu_percent()
-        times, log = [1000 * one.result() for one in sent if not one.exception()], launcher.log.read_text()
+        times, log = (
+            [1000 * one.result() for one in sent if not one.exception()],
+            "".join(one.log.read_text() for one in service.started),
+        )
     return {
         "Submissions": f"{len(sent):,}, {rate} a second for {seconds} s",
         "Errors, for senders and in the log": f"{len(sent) - len(times)} and {len(re.findall('ERROR|locked', log))}",
@@ -102,5 +106,5 @@ def measure(stack, rate, seconds):
 
 if __name__ == "__main__":
     random.seed(0)
-    found = {stack: measure(stack, *stream) for stack, stream in STREAMS.items()}
-    table("Load", ["", *found], [[name, *(one[name] for one in found.values())] for name in found["embedded"]])
+    found = {name: measure(*stream) for name, stream in STREAMS.items()}
+    table("Load", ["", *found], [[name, *(one[name] for one in found.values())] for name in found["Embedded"]])

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from functools import cache
 
 from celery import Celery
@@ -9,6 +10,7 @@ from django.conf import settings
 from kombu.exceptions import OperationalError
 
 SCORING, TRAINING = "scoring", "training"  # each names a queue and the one task that drains it
+BETWEEN_NUDGES = 0.1  # seconds. One message stands for all that came meanwhile
 
 app = Celery("diabetesapp", fixups=[])
 app.conf.update(
@@ -55,3 +57,4 @@ def _send_when(wanted: threading.Event, queue: str) -> None:
             app.send_task(queue, queue=queue, retry=False, ignore_result=True)
         except Exception as error:
             logger.warning("The broker took no message (%s). A sweep will find the job.", type(error).__name__)
+        time.sleep(BETWEEN_NUDGES)

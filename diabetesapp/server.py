@@ -6,7 +6,6 @@ import ipaddress
 import os
 import signal
 import socket
-import sys
 import warnings
 from typing import Any
 
@@ -51,7 +50,6 @@ def stop_on_signals() -> None:
 def serve(listener: socket.socket) -> None:
     """Returns when it is asked to stop."""
     warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise's finders need no STATIC_ROOT
-    sys.setswitchinterval(0.001)  # or each query of a patient's request would wait 5 ms behind an export
     # REMOTE_ADDR becomes the address that the outermost proxy saw, whatever its client put before it in the header.
     behind_a_proxy: dict[str, Any] = {
         "url_scheme": "https",

@@ -165,10 +165,11 @@ def assess(clinic, nurse):
 
 
 @pytest.fixture
-def score(db):
+def score(db, monkeypatch):
     """Does what the scoring worker does, in this process."""
     from predictor.tasks import scoring
 
+    monkeypatch.setattr(scoring, "GATHER_SECONDS", 0)
     scoring.prepare()
     return scoring.drain
 

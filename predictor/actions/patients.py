@@ -1,6 +1,6 @@
 """The patient's row: its lock, and the one function that writes what lists read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from uuid import UUID
 
@@ -18,6 +18,7 @@ from predictor.clinical.reading import number_key
 from predictor.clinical.terms import Glycaemia, Path, Urgency
 from predictor.clinical.urgency import RULES
 from predictor.models import Assessment, Clinic, Entry, Patient, Status, places, search
+from predictor.models.bulk import Rows
 from predictor.models.jobs import OPEN
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 
@@ -32,6 +33,23 @@ def lock(patient_id: UUID) -> Patient:
     """Writes for one patient take turns. Every one of them takes this lock first, which follows a merge."""
     patient = Patient.objects.select_for_update(of=["self"]).select_related("clinic").get(pk=patient_id)
     return lock(patient.merged_into_id) if patient.merged_into_id else patient
+
+
+def lock_all(patient_ids: Collection[UUID]) -> list[Patient]:
+    """In the order that a merge takes them. Anyone who has been erased is left out."""
+    found = Patient.objects.select_for_update(of=["self"]).select_related("clinic").filter(pk__in=patient_ids)
+    current = (lock(one.merged_into_id) if one.merged_into_id else one for one in found.order_by("pk"))
+    return list(dict.fromkeys(current))
+
+
+def refresh_results(some: list[Patient]) -> None:
+    """As `refresh` does, for many at once whose details have not changed."""
+    assessments = list(Assessment.objects.filter(patient__in=some).with_outcomes())
+    entries = list(Entry.objects.filter(patient__in=some).in_brief())
+    for patient in some:
+        theirs = [one for one in assessments if one.patient_id == patient.pk]
+        work_out(patient, theirs, [one for one in entries if one.patient_id == patient.pk])
+    Rows(some, on_conflict="replace").write()
 
 
 def refresh(patient: Patient) -> None:

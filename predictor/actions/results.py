@@ -1,5 +1,5 @@
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from django.db import transaction
@@ -10,17 +10,22 @@ from predictor.clinical.outcome import Outcome
 from predictor.models import Patient, Result, Status, TrainedModel, User
 
 from . import jobs, patients
-from .audit import audit
+from .audit import audit, audit_each
 
 logger = logging.getLogger(__name__)
 
 
 @transaction.atomic
-def store(*, result: Result, outcome: Outcome, chart: str, model: TrainedModel) -> None:
-    patient = _lock(result)
-    if patient and jobs.update(result, status=Status.DONE, numbers=outcome.to_json(), chart=chart, model=model):
-        patients.refresh(patient)
-        audit(None, "scored an assessment", result.assessment)
+def store(scored: Sequence[tuple[Result, Outcome, str]], model: TrainedModel) -> None:
+    """Each with its chart. They share most queries, so a worker that falls behind gets quicker."""
+    locked = patients.lock_all({result.assessment.patient_id for result, _, _ in scored})
+    done = [
+        result.assessment
+        for result, outcome, chart in scored
+        if jobs.update(result, status=Status.DONE, numbers=outcome.to_json(), chart=chart, model=model)
+    ]
+    patients.refresh_results(locked)
+    audit_each(None, "scored an assessment", done)
 
 
 @transaction.atomic

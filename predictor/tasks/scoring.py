@@ -2,6 +2,7 @@
 
 import faulthandler
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -21,6 +22,7 @@ from . import stored_models
 
 BATCH = 32
 WHILE_QUIET = 16  # a patient who comes meanwhile waits for no more than these
+GATHER_SECONDS = 0.06  # after a batch, so that a steady stream is scored a few at a time, which is much less work
 STANDARD_ERROR = 2
 logger = logging.getLogger(__name__)
 
@@ -32,7 +34,8 @@ def prepare() -> None:
 
 def drain() -> None:
     while (claimed := jobs.claim(Result, BATCH)) is not None:
-        _score_all(claimed)
+        if _score_all(claimed) < BATCH:
+            time.sleep(GATHER_SECONDS)
 
 
 def explain_a_few() -> bool:
@@ -42,11 +45,12 @@ def explain_a_few() -> bool:
     return claimed is not None
 
 
-def _score_all(claimed: QuerySet[Result]) -> None:
+def _score_all(claimed: QuerySet[Result]) -> int:
     # In reverse order of name, patients' own forms come first.
     waiting = claimed.select_related("assessment").order_by("-assessment__questionnaire", "created_at")
     for _, batch in groupby(waiting, lambda result: (result.assessment.questionnaire, result.model_id)):
         _score_apart_on_failure(list(batch))
+    return len(waiting)
 
 
 def reclaim() -> None:
@@ -85,15 +89,14 @@ def _score(batch: list[Result]) -> None:
     cases = [(result.assessment.answers, result.outcome.findings) for result in batch]
     with _within_the_lease():
         predictions = model.predict(cases, explain=True)
-    explained = []
+    scored = []
     for result, (answers, findings), prediction in zip(batch, cases, predictions, strict=True):
-        svg, outcome = "", Outcome(findings, prediction)
+        svg = ""
         if prediction.explanation and prediction.p_diabetes is not None:
             with translation.override(result.assessment.language):
                 svg = chart.draw(prediction.explanation, prediction.p_diabetes, answers, questionnaire)
-        if earlier:
-            explained.append((result, outcome, svg))
-        else:
-            results.store(result=result, outcome=outcome, chart=svg, model=stored)
-    if explained:
-        results.add_explanations(explained)
+        scored.append((result, Outcome(findings, prediction), svg))
+    if earlier:
+        results.add_explanations(scored)
+    else:
+        results.store(scored, stored)

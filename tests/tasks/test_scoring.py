@@ -42,9 +42,7 @@ def test_a_dead_workers_job_is_scored_by_another_and_its_late_answer_ignored(ass
     expire_leases()
     scoring.reclaim()
     score()
-    results.store(
-        result=held_by_the_dead, outcome=held_by_the_dead.outcome, chart="", model=TrainedModel.objects.first()
-    )
+    results.store([(held_by_the_dead, held_by_the_dead.outcome, "")], TrainedModel.objects.first())
     assert Result.objects.get().chart.startswith("<svg")
 
 
