@@ -3,14 +3,17 @@
 import csv
 import io
 import os
-import resource
+import sys
 import tempfile
 import time
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
+from subprocess import DEVNULL
 
 import django
 import numpy as np
+import psutil
 from matplotlib import pyplot
 
 from predictor.clinical.catalogue import SCREENING
@@ -26,6 +29,16 @@ from .people import real_people
 COMPARED = 50
 
 
+def most_memory(process):
+    """In MB, each second until it ends. A page that its processes share counts once."""
+    most = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            most = max(most, sum(one.memory_full_info().pss for one in (process, *process.children())))
+            process.wait(1)
+    return most / 1e6
+
+
 def time_the_command(people):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "people.csv")
@@ -34,13 +47,13 @@ def time_the_command(people):
                 writer = csv.DictWriter(file, SCREENING.by_name)
                 writer.writeheader()
                 writer.writerows(people[:rows])
-            start = time.perf_counter()
-            finished = Service(folder).run("score", path, *options)
-            assert (finished.returncode, finished.stdout.count("\n")) == (0, rows + 1)
-            print(f"score {' '.join(options):9} {rows:7,} rows: {time.perf_counter() - start:5.1f} s")
-    print(
-        f"The most memory that any took: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6:.0f} MB"
-    )
+            start, command = time.perf_counter(), [sys.executable, "-m", "diabetesapp", "score", path, *options]
+            with (scored := Path(folder, "scored.csv")).open("w") as output:
+                process = psutil.Popen(command, env=Service(folder).environment, stdout=output, stderr=DEVNULL)
+                memory = most_memory(process)
+            seconds = time.perf_counter() - start
+            assert (process.returncode, scored.read_text().count("\n")) == (0, rows + 1)
+            print(f"score {' '.join(options):9} {rows:7,} rows: {seconds:5.1f} s, {memory:.0f} MB")
 
 
 def compare_with_the_textbook(people):

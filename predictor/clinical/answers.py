@@ -111,7 +111,7 @@ class Answers(dict[str, Value]):
     def bmi(self) -> float | None:
         height, weight = self.number("height_cm"), self.number("weight_kg")
         # Rounded so that 64 kg at 160 cm is 25 and not 24.999…
-        return round(weight / (height / 100) ** 2, 6) if height and weight else None
+        return round(weight / (height / 100) ** 2 * 1e6) / 1e6 if height and weight else None
 
     @property
     def child(self) -> bool:

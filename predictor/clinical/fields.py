@@ -39,6 +39,9 @@ class Unit:
     singular: str = ""
     lowest: float = 0.0  # where the field's own range would let in a number meant for another unit
 
+    def __hash__(self) -> int:
+        return hash(self.suffix)  # it is asked for each cell of a file
+
     def to_standard(self, amount: float) -> float:
         return amount * self.scale + self.offset
 

@@ -91,6 +91,10 @@ class PeopleFile:
         """With `age_then`, a dated row has the age on its date, as a model must learn it."""
         return (self._person(number, row, age_then) for number, row in enumerate(self._table.rows, 1))
 
+    def some(self, start: int, count: int) -> list[Person]:
+        rows = enumerate(self._table.rows[start : start + count], start + 1)
+        return [self._person(number, row, age_then=False) for number, row in rows]
+
     def _person(self, number: int, row: Row, age_then: bool) -> Person:
         typed, problems = self._reading.cells(row)
         row_id, questionnaire = typed.pop(ID, str(number)), self.questionnaire

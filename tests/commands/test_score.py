@@ -40,6 +40,18 @@ def test_it_prints_the_promised_columns_exits_1_on_problems_and_stores_nothing(s
     assert list(service.folder.iterdir()) == []
 
 
+def test_a_file_that_is_shared_between_cores_comes_out_whole_and_in_order(scored, service, tmp_path):
+    header, *cases = CASES.read_text().splitlines()
+    (tmp_path / "many.csv").write_text("\n".join([header, *cases * 60]))
+    finished = service.run("score", tmp_path / "many.csv")
+
+    def unexplained(text):
+        return [row[:10] + row[13:] for row in csv.reader(io.StringIO(text))][1:]
+
+    assert unexplained(finished.stdout) == unexplained(scored[1].stdout) * 60
+    assert f"{60 * sum(bool(case['want_problem_names']) for case in WANTED)} of 2,760 rows" in finished.stderr
+
+
 def test_a_clean_file_exits_0_and_ids_stay_text_in_a_spreadsheet(service, tmp_path):
     (tmp_path / "a.csv").write_text("id,age,sex,height_cm,weight_kg\n=1+1,40,f,160,60\n,40,m,170,70\n")
     finished = service.run("score", tmp_path / "a.csv")

@@ -1,12 +1,11 @@
 import csv
-import os
+import gc
+import io
 import sys
 from argparse import ArgumentParser
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from predictor.clinical.answers import Answers
 from predictor.clinical.crossover import judge_measurements
@@ -18,12 +17,19 @@ from predictor.clinical.reports import urgency_of_refused
 from predictor.clinical.terms import Guideline
 from predictor.exchange.formulas import defused
 from predictor.exchange.people import PeopleFile, Person
+from predictor.management.cores import on_every_core
 from predictor.management.options import DataCommand
 
 if TYPE_CHECKING:
     from predictor.ml.loading import AnyModel
 
-CHUNK, PART = 1000, 250
+CHUNK = 500
+
+
+class Part(NamedTuple):
+    text: str
+    refused: int
+    doubtful: list[str]
 
 
 class Command(DataCommand):
@@ -37,6 +43,7 @@ class Command(DataCommand):
         parser.add_argument("--limits", choices=[g.value for g in Guideline], default="ada", help="for prediabetes")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        gc.set_threshold(100_000)  # little here is cyclic, and a large file is a great many objects to go through
         given = self.load_model(options) if options["model"] else None
         people = self.read_people(options["file"], options)
         for note in people.notes:
@@ -44,18 +51,14 @@ class Command(DataCommand):
         model, questionnaire = given or self.load_model(options), people.questionnaire
         if questionnaire.research:
             self.note(f"Research only. {trained_on(model.about)} p_diabetes is the chance of {questionnaire.predicts}.")
-        writer = csv.writer(self.stdout, lineterminator="\n")
-        remaining, done, refused = iter(people), 0, 0
+        score = partial(_score, people, model, Guideline(options["limits"]), options["explain"])
+        done, refused = 0, 0
         doubtful: list[str] = []
-        # torch lets go of the interpreter while it runs, so explanations gain from threads.
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) if options["explain"] else 1)
-        rows_of = partial(_rows, people, model=model, limits=Guideline(options["limits"]), explain=options["explain"])
-        writer.writerow(["id", *COLUMNS, "problem"])
-        while chunk := list(islice(remaining, CHUNK)):
-            for rows in pool.map(rows_of, (chunk[i : i + PART] for i in range(0, len(chunk), PART))):
-                writer.writerows(rows)
-            done, refused = done + len(chunk), refused + sum(bool(person.checked.problems) for person in chunk)
-            doubtful += [person.id for person in chunk if person.clinical.doubtful]
+        self.stdout.write(_as_csv([["id", *COLUMNS, "problem"]]))
+        for part in on_every_core(score, range(0, len(people), CHUNK)):
+            self.stdout.write(part.text)
+            done, refused = min(done + CHUNK, len(people)), refused + part.refused
+            doubtful += part.doubtful
             if len(people) > CHUNK and self.stderr.isatty() and not self.stdout.isatty():
                 self.note(f"{done:,} of {len(people):,}", ending="\r" if done < len(people) else "\n")
         if doubtful:
@@ -63,6 +66,18 @@ class Command(DataCommand):
         if refused:
             self.note(f"{refused:,} of {len(people):,} rows were not scored. Their problem column says why.")
             sys.exit(1)
+
+
+def _score(file: PeopleFile, model: AnyModel, limits: Guideline, explain: bool, start: int) -> Part:
+    people = file.some(start, CHUNK)
+    refused = sum(bool(person.checked.problems) for person in people)
+    doubtful = [person.id for person in people if person.clinical.doubtful]
+    return Part(_as_csv(_rows(file, people, model, limits, explain)), refused, doubtful)
+
+
+def _as_csv(rows: list[list[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def _case(file: PeopleFile, person: Person, limits: Guideline) -> tuple[Answers, Findings]:
