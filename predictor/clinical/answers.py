@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from math import isclose
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +17,12 @@ class Limit(NamedTuple):
 
     conventional: float  # mg/dL or %
     molar: float  # mmol/L or mmol/mol
+
+
+@lru_cache(maxsize=1000)
+def _iso(at: datetime, *zone: object) -> str:
+    """A row's values share one time. Equal times are spelt differently in different zones."""
+    return at.isoformat()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +63,7 @@ class Value:
         return self.typed if unit.parts else f"{self.typed} {translate(label)}"
 
     def to_json(self) -> dict[str, Any]:
-        stored: dict[str, Any] = {"typed": self.typed, "at": self.at and self.at.isoformat()}
+        stored: dict[str, Any] = {"typed": self.typed, "at": self.at and _iso(self.at, self.at.tzinfo, self.at.fold)}
         if self.unit:
             stored["unit"], stored["amount"] = self.unit, self.amount
         for flag in ("doubtful", "finger_prick", "unreliable", "undated", "inherited"):
