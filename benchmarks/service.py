@@ -73,7 +73,7 @@ def running(first_person, **settings):
     """The service and its web process, once its scoring worker is up."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        Service(folder, DIABETESAPP_DATASETS=str(DATASETS), **settings) as service,
+        Service(folder, DIABETESAPP_DATASETS=str(DATASETS), FORMS_PER_ADDRESS="100000", **settings) as service,
     ):
         web = psutil.Process(service.start("--port", service.port).pid)
         service.add_clinic()

@@ -168,7 +168,8 @@ class Batch:
         trail = [audit.about(by, "imported an assessment", one) for one in self.assessments]
         trail += [audit.about(by, "imported a patient's details", one) for one in self._entries]
         return [
-            Rows([record.patient for record in records], on_conflict="replace"),
+            Rows([one.patient for one in records if not one.patient._state.adding], on_conflict="replace"),
+            Rows([one.patient for one in records if one.patient._state.adding]),
             Rows(self.assessments),
             Rows([one.result for one in self.assessments]),
             Rows(self._entries),

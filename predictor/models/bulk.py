@@ -28,6 +28,8 @@ class Rows:
         self._sql = (
             f"INSERT INTO {quote(table.db_table)} ({', '.join(columns)}) VALUES ({places}) {ending[on_conflict]}"
         )
+        can_copy = connection.vendor == "postgresql" and not on_conflict
+        self._copy = f"COPY {quote(table.db_table)} ({', '.join(columns)}) FROM STDIN" if can_copy else ""
         by_column = []
         for field in fields:
             values = [getattr(one, field.attname) for one in objects]
@@ -47,6 +49,19 @@ class Rows:
         return self
 
     def write(self) -> None:
-        if self._values:
-            with self._connection.cursor() as cursor:
+        if not self._values:
+            return
+        with self._connection.cursor() as cursor:
+            if not self._copy:
                 cursor.executemany(self._sql, self._values)
+                return
+            with self._connection.wrap_database_errors, cursor.copy(self._copy) as copy:
+                for row in self._values:
+                    copy.write_row(row)
+
+
+def renew_statistics(*tables: type[models.Model]) -> None:
+    """After many new rows. Until PostgreSQL gets round to it, it plans as if the tables were as small as before."""
+    if (connection := connections[DEFAULT_DB_ALIAS]).vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(table._meta.db_table for table in tables)}")

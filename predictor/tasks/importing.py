@@ -18,12 +18,13 @@ from predictor.exchange.patient_list import Choices, PatientList
 from predictor.exchange.sheets import UnreadableFile
 from predictor.forms import arrivals
 from predictor.ml.downloads import DataError
-from predictor.models import Assessment, Import, RejectedRow
-from predictor.models.bulk import Rows
+from predictor.models import Assessment, AuditEntry, Import, Patient, RejectedRow, Result
+from predictor.models.bulk import Rows, renew_statistics
 
 from .watching import LostClaim
 
 BATCH = 500  # rows to a transaction
+MANY = 2000  # rows
 MOST_TRIES = 5  # for one person, whose record keeps changing
 Person = list[int]  # the indices of their rows
 
@@ -42,6 +43,8 @@ def run(job: Import) -> None:
         for people in _batches(file.by_person(), job.rows_done):
             _in_halves_if_overtaken(job, file, people)
     imports.finish(job=job, stored=job.confirmed and not file.questions)
+    if job.confirmed and job.rows_done >= MANY:
+        renew_statistics(Patient, Assessment, Result, AuditEntry)
 
 
 def _open(job: Import) -> PatientList:

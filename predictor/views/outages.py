@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-import redis
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -20,7 +19,7 @@ from predictor.forms.phone import STAY, PhoneForm, carried_clinic
 
 from . import tablet
 
-OUTAGES = (OperationalError, InterfaceError, OSError, redis.ConnectionError, redis.TimeoutError)
+OUTAGES = (OperationalError, InterfaceError, OSError)
 RETRY_SECONDS = 30
 logger = logging.getLogger(__name__)
 
