@@ -8,22 +8,12 @@ Handler = Callable[[HttpRequest], HttpResponse]
 TAKE_FILES = {"upload", "api_uploads", "imports", "api_imports"}
 
 
-def no_store(get_response: Handler) -> Handler:
-    """Phones and clinic computers are shared, so no page stays in a browser's cache."""
+def private_pages(get_response: Handler) -> Handler:
+    """Phones and clinic computers are shared, so no page stays in a browser's cache. None may ask for a device."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response["Cache-Control"] = "no-store"
-        return response
-
-    return middleware
-
-
-def no_devices(get_response: Handler) -> Handler:
-    """No page needs them, so no page may ask."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
         response["Permissions-Policy"] = "camera=(), microphone=(), geolocation=(), payment=(), usb=()"
         return response
 
