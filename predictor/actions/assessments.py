@@ -24,6 +24,7 @@ from predictor.models import Assessment, Patient, PersonalLink, Result, User
 
 from . import links, patients
 from .audit import audit
+from .casenotes import Casenotes
 
 
 @dataclass(frozen=True)
@@ -61,19 +62,16 @@ def submit(
     try:
         with transaction.atomic():
             is_new = patient._state.adding
-            patient = patient if is_new else patients.lock(patient.pk)
-            history = patient.history(at or timezone.now())
+            record = Casenotes(patient) if is_new else Casenotes.of(patients.lock(patient.pk))
+            history = record.history(at or timezone.now())
             if is_new:
                 patient.created_at = history.now
             entered = dated(questionnaire, answers, measured_on, history.now)
             if questionnaire.research:
-                assessment = _add_research(patient, history, questionnaire, entered, request)
+                assessment = _add_research(record, history, questionnaire, entered, request)
             else:
-                assessment = _add_screening(patient, history, entered, request)
-            if is_new:
-                patients.add(patient, [one for one in (assessment.copied_to, assessment) if one])
-            else:
-                patients.refresh(patient)
+                assessment = _add_screening(record, history, entered, request)
+            patients.store(record)
             transaction.on_commit(partial(nudge, SCORING))
             return assessment
     except IntegrityError:
@@ -94,36 +92,36 @@ def dated(questionnaire: Questionnaire, answers: Answers, day: date | None, now:
     })  # fmt: skip
 
 
-def _add_screening(patient: Patient, history: History, entered: Answers, request: Request) -> Assessment:
-    review = history.review(entered, patient.clinic.limits)
-    assessment = add(patient, SCREENING, entered, review, request, history.now)
+def _add_screening(record: Casenotes, history: History, entered: Answers, request: Request) -> Assessment:
+    review = history.review(entered, record.patient.clinic.limits)
+    assessment = add(record, SCREENING, entered, review, request, history.now)
     if request.link:
         PersonalLink.objects.filter(pk=request.link.pk).update(used=True)
     if request.source in (Assessment.Source.PHONE, Assessment.Source.LINK):
-        patient.language = assessment.language
-        links.create(assessment=assessment, by=None, browser_key=request.key)
+        record.patient.language = assessment.language
+        assessment.first_link = links.create(assessment=assessment, by=None, browser_key=request.key)
     return assessment
 
 
 def _add_research(
-    patient: Patient, history: History, questionnaire: Questionnaire, entered: Answers, request: Request
+    record: Casenotes, history: History, questionnaire: Questionnaire, entered: Answers, request: Request
 ) -> Assessment:
     """It stays out of the clinical record. Measurements that call for care also make an ordinary assessment."""
-    values, limits, copy = crossover.clinical_values(questionnaire, entered), patient.clinic.limits, None
+    values, limits, copy = crossover.clinical_values(questionnaire, entered), record.patient.clinic.limits, None
     held = history.held()
     if worrying := crossover.for_the_record(values, held, limits):
         review = history.review(worrying, limits)
-        if last := patient.standing().last():
-            review = replace(review, findings=crossover.no_milder(review.findings, last.result.outcome.findings))
+        if earlier := record.standing:
+            review = replace(review, findings=crossover.no_milder(review.findings, earlier[-1].result.outcome.findings))
         copying = Request(Assessment.Source.RESEARCH, request.stored_key, request.by)
-        copy = add(patient, SCREENING, worrying, review, copying, history.now)
+        copy = add(record, SCREENING, worrying, review, copying, history.now)
     findings = crossover.judge_measurements(History([values], history.now).held(), limits, held)
     review = Review(entered, findings, Urgency.NONE)
-    return add(patient, questionnaire, entered, review, request, history.now, copied_to=copy)
+    return add(record, questionnaire, entered, review, request, history.now, copied_to=copy)
 
 
 def add(
-    patient: Patient,
+    record: Casenotes,
     questionnaire: Questionnaire,
     entered: Answers,
     review: Review,
@@ -132,9 +130,7 @@ def add(
     **more: Any,
 ) -> Assessment:
     """The caller holds the patient's lock, and refreshes their row."""
-    is_first = patient._state.adding and not more.get("copied_to")
-    number = 1 if is_first else patient.assessments.count() + 1
-    assessment = draft(patient, questionnaire, entered, review, request, now, number=number, **more)
+    assessment = draft(record, questionnaire, entered, review, request, now, **more)
     assessment.save(force_insert=True)
     assessment.result.save(force_insert=True)
     audit(request.by, "submitted an assessment", assessment)
@@ -142,7 +138,7 @@ def add(
 
 
 def draft(
-    patient: Patient,
+    record: Casenotes,
     questionnaire: Questionnaire,
     entered: Answers,
     review: Review,
@@ -150,9 +146,9 @@ def draft(
     now: datetime,
     **more: Any,
 ) -> Assessment:
-    """With its result, and neither of them stored."""
+    """It joins the record with its result, and neither of them is stored."""
     assessment = Assessment(
-        patient=patient,
+        patient=record.patient,
         created_at=now,
         questionnaire=questionnaire.name,
         source=request.source,
@@ -166,6 +162,7 @@ def draft(
     assessment.brought, assessment.answers = entered, review.answers  # so that they are not read back from their JSON
     assessment.remind_at = timezone.now() if assessment.rings else None
     Result(assessment=assessment).record(Outcome(review.findings))
+    record.add(assessment)
     return assessment
 
 
@@ -178,10 +175,10 @@ def with_age(patient: Patient, answers: Answers, at: datetime | None = None) -> 
 
 def judge_again(patient: Patient, by: User, known: Collection[str]) -> None:
     """A new assessment from what the record holds now. Any rule that is not `known` is an alert."""
-    if patient.standing().exists():
-        history = patient.history(timezone.now())
+    if (record := Casenotes.of(patient)).standing:
+        history = record.history(timezone.now())
         entered = dated(SCREENING, with_age(patient, Answers()), None, history.now)
         review = history.review(entered, patient.clinic.limits)
         review = replace(review, alert=urgency_of(set(review.findings.rules).difference(known)))
-        add(patient, SCREENING, entered, review, Request(Assessment.Source.REVIEW, uuid4().hex, by), history.now)
+        add(record, SCREENING, entered, review, Request(Assessment.Source.REVIEW, uuid4().hex, by), history.now)
         transaction.on_commit(partial(nudge, SCORING))

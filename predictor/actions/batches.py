@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid5
@@ -24,25 +23,12 @@ from predictor.models.bulk import Rows
 from predictor.models.entries import DETAILS, OPT_OUT
 
 from . import assessments, audit, duplicates, patients
+from .casenotes import Casenotes
 from .corrections import LABELS
 
 
 class Overtaken(Exception):
     """One of the records changed after it was read. Nothing was written, and the batch can be made again."""
-
-
-@dataclass
-class Casenotes:
-    """One patient's record in memory, oldest first."""
-
-    patient: Patient
-    assessments: list[Assessment] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
-    renamed: bool = False  # what they are found by is new
-
-    def history(self, now: datetime) -> History:
-        standing = (one.brought for one in self.assessments if one.stands)
-        return History(standing, now, self.patient.diagnosed_on is not None)
 
 
 class Batch:
@@ -54,19 +40,16 @@ class Batch:
         self._by_id: dict[UUID, Casenotes] = {}
         self._by_number: dict[str, Casenotes] = {}
         self._changed: dict[UUID, Casenotes] = {}
+        self._renamed: set[UUID] = set()  # what they are found by is new
 
     def load(self, ids: Collection[UUID], numbers: Collection[str], keys: Collection[str]) -> None:
         """The records that may be wanted. A merged record's ID and number lead to the one that it joined."""
         here = Patient.objects.filter(clinic=self.clinic)
         found = [*here.filter(pk__in=[*ids, *map(self.id_here, ids)]), *here.numbered(*numbers)]
         joined = here.filter(pk__in={one.merged_into_id for one in found if one.merged_into_id})
-        records = {one.pk: Casenotes(one) for one in (*found, *joined) if not one.merged_into_id}
+        records = Casenotes.of_each([one for one in (*found, *joined) if not one.merged_into_id])
         for one in found:
             self._register(one, records[one.merged_into_id or one.pk])
-        for assessment in Assessment.objects.filter(patient__in=list(records)).with_outcomes():
-            records[assessment.patient_id].assessments.append(assessment)
-        for entry in Entry.objects.filter(patient__in=list(records)).in_brief():
-            records[entry.patient_id].entries.append(entry)
         earlier = Assessment.objects.filter(request_key__in=keys).only("request_key", "request_digest", "created_at")
         self.sent_before = {one.request_key: one for one in earlier}
 
@@ -93,12 +76,12 @@ class Batch:
         }
         entered = assessments.dated(SCREENING, Answers(answers | undated), None, now)
         review = history.review(entered, self.clinic.limits)
-        more = {"number": len(record.assessments) + 1, "request_key": key, "language": patient.language}
-        assessment = assessments.draft(patient, SCREENING, entered, review, self.request, now, **more)
         if not record.assessments:
-            patient.created_at, record.renamed = now, True
+            patient.created_at = now
+            self._renamed.add(patient.pk)
             self._register(patient, record)
-        record.assessments.append(assessment)
+        more = {"request_key": key, "language": patient.language}
+        assessment = assessments.draft(record, SCREENING, entered, review, self.request, now, **more)
         self.assessments.append(assessment)
         self.sent_before[key], self._changed[patient.pk] = assessment, record
         return assessment
@@ -106,7 +89,7 @@ class Batch:
     def fill_in(self, record: Casenotes, details: Mapping[str, Any]) -> None:
         for name, value in details.items():
             setattr(record.patient, name, value)
-        record.renamed = True
+        self._renamed.add(record.patient.pk)
         self._register(record.patient, record)
         self._note(record, DETAILS, " ".join(f"{LABELS[name]} was empty." for name in details))
 
@@ -161,10 +144,11 @@ class Batch:
 
     def _tables(self) -> list[Rows]:
         records, by = self._changed.values(), self.request.by
+        renamed = [one for one in records if one.patient.pk in self._renamed]
         for record in records:
-            patients.work_out(record.patient, record.assessments, record.entries)
-            if record.renamed:
-                patients.index(record.patient, record.entries)
+            patients.work_out(record)
+        for record in renamed:
+            patients.index(record)
         trail = [audit.about(by, "imported an assessment", one) for one in self.assessments]
         trail += [audit.about(by, "imported a patient's details", one) for one in self._entries]
         return [
@@ -173,6 +157,6 @@ class Batch:
             Rows(self.assessments),
             Rows([one.result for one in self.assessments]),
             Rows(self._entries),
-            Rows(duplicates.among_arrivals(self.clinic, [r.patient for r in records if r.renamed]), on_conflict="skip"),
+            Rows(duplicates.among_arrivals(self.clinic, [one.patient for one in renamed]), on_conflict="skip"),
             Rows(trail),
         ]

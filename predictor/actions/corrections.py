@@ -20,6 +20,7 @@ from predictor.models.entries import DETAILS
 
 from . import assessments, patients, personal_links
 from .audit import audit
+from .casenotes import Casenotes
 
 LABELS = {
     "name": "Name", "date_of_birth": "Date of birth", "phone": "Phone", "email": "Email",
@@ -53,9 +54,9 @@ def _withdraw(mistake: Assessment, corrected: Answers | None, by: User) -> bool:
 
 def _rework(patient: Patient, changes: Mapping[Assessment, Answers | None], by: User) -> None:
     """Later assessments inherited from these, so each that now comes out differently is replaced too."""
-    entries: list[Answers] = []
+    record, entries = Casenotes.of(patient), list[Answers]()
     now, diagnosed, reached = timezone.now(), False, False
-    for one in list(patient.standing().select_related("result")):
+    for one in record.standing:
         reached, entered = reached or one in changes, changes.get(one, one.brought)
         if entered is None or (one.source == Assessment.Source.REVIEW and not entries):
             _strike(one, by, now)
@@ -65,7 +66,7 @@ def _rework(patient: Patient, changes: Mapping[Assessment, Answers | None], by: 
             review = history.review(entered, patient.clinic.limits)
             if one in changes or (review.answers, review.findings) != (one.answers, one.result.outcome.findings):
                 _strike(one, by, now)
-                _reissue(patient, one, entered, review, by)
+                _reissue(record, one, entered, review, by)
         entries.append(entered)
         diagnosed = diagnosed or one.source == Assessment.Source.DIAGNOSIS
     patients.refresh(patient)
@@ -76,14 +77,14 @@ def _strike(assessment: Assessment, by: User, now: datetime) -> None:
     Assessment.objects.filter(pk=assessment.pk).update(in_error_at=now, in_error_by=by, remind_at=None)
 
 
-def _reissue(patient: Patient, original: Assessment, entered: Answers, review: Review, by: User) -> None:
+def _reissue(record: Casenotes, original: Assessment, entered: Answers, review: Review, by: User) -> None:
     if original.source == Assessment.Source.REVIEW:  # it brought nothing, so its alert came from the merge
         review = replace(review, alert=min(original.alert, urgency_of(review.findings.rules), key=lambda u: u.rank))
     new_rules = set(review.findings.rules) - set(original.result.outcome.rules)
     seen = review.alert.rank <= original.alert_rank and urgency_of(new_rules).rank < Urgency.TODAY.rank
     sending = assessments.Request(Assessment.Source(original.source), uuid4().hex, by, consent=original.consent)
     again = assessments.add(
-        patient,
+        record,
         original.form,
         entered,
         review,
@@ -96,7 +97,7 @@ def _reissue(patient: Patient, original: Assessment, entered: Answers, review: R
         acknowledged_at=original.acknowledged_at if seen else None,
         acknowledged_by=original.acknowledged_by if seen else None,
     )
-    patient.assessments.filter(copied_to=original).update(copied_to=again)
+    record.patient.assessments.filter(copied_to=original).update(copied_to=again)
 
 
 def _with_right_ages(patient: Patient) -> Iterator[tuple[Assessment, Answers]]:

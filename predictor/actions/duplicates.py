@@ -25,7 +25,7 @@ def look_for(patient: Patient) -> None:
 
 
 def offer(patient: Patient) -> None:
-    others = _others(patient.clinic_id).exclude(pk=patient.pk)
+    others = _others(patient.clinic_id)
     born = others.filter(date_of_birth=patient.date_of_birth)[:MOST_CANDIDATES] if patient.date_of_birth else []
     named = others.filter(name_key=patient.name_key)[:MOST_CANDIDATES]
     Duplicate.objects.bulk_create(_pairs(patient, [*born, *named]), ignore_conflicts=True)
@@ -65,7 +65,8 @@ def _others(clinic_id: UUID) -> QuerySet[Patient]:
 
 
 def _pairs(patient: Patient, candidates: Iterable[Patient]) -> list[Duplicate]:
-    alike = (other for other in {one.pk: one for one in candidates}.values() if search.alike(patient, other))
+    others = {one.pk: one for one in candidates if one.pk != patient.pk}
+    alike = (other for other in others.values() if search.alike(patient, other))
     pairs = (sorted((one.created_at, one.pk) for one in (patient, other)) for other in islice(alike, MOST_OFFERED))
     return [Duplicate(earlier_id=earlier, later_id=later) for (_, earlier), (_, later) in pairs]
 

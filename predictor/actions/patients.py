@@ -17,12 +17,13 @@ from predictor.clinical.progress import Progress, follow
 from predictor.clinical.reading import number_key
 from predictor.clinical.terms import Glycaemia, Path, Urgency
 from predictor.clinical.urgency import RULES
-from predictor.models import Assessment, Clinic, Entry, Patient, Status, places, search
+from predictor.models import Assessment, Clinic, Patient, Status, places, search
 from predictor.models.bulk import Rows
 from predictor.models.jobs import OPEN
 from predictor.models.patients import MERGED, RESEARCH_ONLY
 
 from . import duplicates, jobs, story
+from .casenotes import Casenotes
 
 DECIDING = ("step", "wait_until", "due", "urgency_rank", "alert_rank")  # a patient's tier
 LONGEST_SEARCH_TEXT = 2000  # PostgreSQL's limit for a row of an index is not far above this
@@ -44,38 +45,34 @@ def lock_all(patient_ids: Collection[UUID]) -> list[Patient]:
 
 def refresh_results(some: list[Patient]) -> None:
     """As `refresh` does, for many at once whose details have not changed."""
-    assessments = list(Assessment.objects.filter(patient__in=some).with_outcomes())
-    entries = list(Entry.objects.filter(patient__in=some).in_brief())
-    for patient in some:
-        theirs = [one for one in assessments if one.patient_id == patient.pk]
-        work_out(patient, theirs, [one for one in entries if one.patient_id == patient.pk])
+    for record in Casenotes.of_each(some).values():
+        work_out(record)
     Rows(some, on_conflict="replace").write()
 
 
 def refresh(patient: Patient) -> None:
     """Bring the columns that lists read into line with all that has happened to the patient."""
-    first_time, identity = patient.moved_at is None, patient.search_text
-    entries = list(patient.entries.in_brief())
-    work_out(patient, list(patient.assessments.with_outcomes()), entries)
-    index(patient, entries)
-    patient.save()
-    if first_time or patient.search_text != identity:
+    store(Casenotes.of(patient))
+
+
+def store(record: Casenotes) -> None:
+    """`refresh`, for a caller who holds the whole record. A new patient's row may follow the rows that point to it."""
+    patient = record.patient
+    is_new, first_time, identity = patient._state.adding, patient.moved_at is None, patient.search_text
+    work_out(record)
+    index(record)
+    patient.save(force_insert=is_new)
+    if is_new:
+        duplicates.offer(patient)
+    elif first_time or patient.search_text != identity:
         duplicates.look_for(patient)
 
 
-def add(patient: Patient, assessments: list[Assessment]) -> None:
-    """A new one, whose first assessments this transaction has stored. Their keys are checked only at its end."""
-    work_out(patient, assessments, [])
-    index(patient, [])
-    patient.save(force_insert=True)
-    duplicates.offer(patient)
-
-
-def work_out(patient: Patient, every: list[Assessment], entries: list[Entry]) -> None:
-    """It reads and writes no table. Both lists are oldest first."""
+def work_out(record: Casenotes) -> None:
+    """It reads and writes no table."""
+    patient, every, standing = record.patient, record.assessments, record.standing
     before = (patient.place, patient.step, patient.ended)
-    standing = [one for one in every if one.stands]
-    events = story.of(patient, [one for one in every if not one.form.research], entries)
+    events = story.of(patient, [one for one in every if not one.form.research], record.entries)
 
     _set_result(patient, standing[-1] if standing else None)
     if not standing and any(not one.in_error_at for one in every):
@@ -92,9 +89,10 @@ def work_out(patient: Patient, every: list[Assessment], entries: list[Entry]) ->
     patient.revision += 1
 
 
-def index(patient: Patient, entries: list[Entry]) -> None:
+def index(record: Casenotes) -> None:
     """What a search finds them by."""
-    aliases = patient.aliases.all() if any(entry.merged_id for entry in entries) else []
+    patient = record.patient
+    aliases = patient.aliases.all() if any(entry.merged_id for entry in record.entries) else []
     patient.search_text = "" if patient.merged_into_id else search.text(patient, *aliases)[:LONGEST_SEARCH_TEXT]
     patient.name_key = search.name_key(patient.name)[:LONGEST_SEARCH_TEXT]
     patient.number_key = number_key(patient.record_number)

@@ -80,9 +80,9 @@ class Assessments(AboutAssessments):
     def post(self, request: Request) -> Response:
         """Store a new or known patient's answers. Read `urgency` at once, even in a 400, and then poll `Location`."""
         digest = hashlib.sha256(json.dumps(request.data, sort_keys=True).encode()).hexdigest()
-        key = request.headers.get("Idempotency-Key") or uuid4().hex
-        sending = assessments.Request(Assessment.Source.API, key, self.by, digest)
-        if repeat := sending.already_stored():
+        key = request.headers.get("Idempotency-Key")
+        sending = assessments.Request(Assessment.Source.API, key or uuid4().hex, self.by, digest)
+        if key and (repeat := sending.already_stored()):
             assessment = self.assessment(repeat.pk)
             audit(self.by, "viewed an assessment", assessment)
         else:

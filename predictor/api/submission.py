@@ -20,7 +20,7 @@ from predictor.clinical.problems import Problem
 from predictor.clinical.questionnaires import QUESTIONNAIRES
 from predictor.clinical.reading import is_blank
 from predictor.clinical.reports import EARLIEST, MEASURED_ON
-from predictor.clinical.terms import Urgency
+from predictor.clinical.terms import Guideline, Urgency
 from predictor.clinical.validator import WHOLE_FORM, validate
 from predictor.forms.identity import validate_phone
 from predictor.forms.lists import chosen_clinic
@@ -101,27 +101,32 @@ class Submission(Strict):
     questionnaire = Choice(QUESTIONNAIRES, default=SCREENING.name)
     measured_on = serializers.DateField(required=False, allow_null=True, help_text="Of the measurements, if not today.")
 
-    known = Answers()  # whatever answers were valid, whether or not the whole was
+    _typed: dict[str, str] | None = None
+    _known: Answers | None = None  # the record's values and the valid answers, if `validate` got that far
+    _limits = Guideline.ADA
 
     @property
     def urgency(self) -> Urgency | None:
         """Of one that was refused."""
-        return urgency_despite_problems(self.known)
+        known = self._whatever_is_valid() if self._known is None else self._known
+        return urgency_despite_problems(known, self._limits)
 
     def validate_answers(self, typed: dict[str, str]) -> dict[str, str]:
-        # Judged here too, so that a mistake elsewhere in the request cannot hide an emergency.
-        patient = self.initial_data.get("patient")
+        self._typed = typed
+        return typed
+
+    def _whatever_is_valid(self) -> Answers:
+        """A mistake elsewhere in the request must not hide an emergency."""
+        if (typed := self._typed) is None:
+            return Answers()
+        patient, held = self.initial_data.get("patient"), Answers()
+        with suppress(ValueError, Http404):
+            held = self._patient(UUID(str(patient)), None).history(timezone.now()).held()
         born = {DATE_OF_BIRTH: str(patient.get(DATE_OF_BIRTH) or "")} if isinstance(patient, Mapping) else {}
         questionnaire = QUESTIONNAIRES.get(str(self.initial_data.get("questionnaire")), SCREENING)
         valid = validate(born | typed, today=(today := timezone.now().date()), questionnaire=questionnaire).answers
         beside = read_for_the_rules(questionnaire, typed, today).answers
-        self.known = Answers(self._held(patient) | beside | clinical_values(questionnaire, valid))
-        return typed
-
-    def _held(self, given: object) -> Answers:
-        with suppress(ValueError, Http404):
-            return self._patient(UUID(str(given)), None).history(timezone.now()).held()
-        return Answers()
+        return Answers(held | beside | clinical_values(questionnaire, valid))
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         patient, typed = self._patient(attrs["patient"], attrs.get("clinic")), attrs["answers"]
@@ -135,10 +140,11 @@ class Submission(Strict):
         inherited = None if questionnaire.research else held
         checked = validate(typed, today=patient.clinic.today(), held=inherited, questionnaire=questionnaire)
         beside = read_for_the_rules(questionnaire, typed, patient.clinic.today()).answers
-        self.known = Answers({**held, **beside, **clinical_values(questionnaire, checked.answers)})
+        self._known = Answers({**held, **beside, **clinical_values(questionnaire, checked.answers)})
+        self._limits = patient.clinic.limits
         if questionnaire.research and held.child and not patient.date_of_birth:
             checked.problems.append(Problem(WHOLE_FORM, "not_an_adult"))
-            self.known[AGE] = held[AGE]
+            self._known[AGE] = held[AGE]
         if checked.problems:
             errors: dict[str, list[str]] = {}
             for problem in checked.problems:
@@ -155,9 +161,9 @@ class Submission(Strict):
         user = self.context["user"]
         if isinstance(given, UUID):
             visible = Patient.objects.visible_to(user, [chosen_clinic(user, clinic_id)] if clinic_id else None)
-            return get_object_or_404(visible, pk=given).current
+            return get_object_or_404(visible.select_related("clinic"), pk=given).current
         patient = Patient(clinic=chosen_clinic(user, clinic_id), **{name: v for name, v in given.items() if v})
-        if other := patient.clinic.patients.numbered(patient.record_number).first():
+        if patient.record_number and (other := patient.clinic.patients.numbered(patient.record_number).first()):
             message = f"Patient {other.current.pk} has this number. Send that ID to add to their record."
             raise serializers.ValidationError({"patient": {"record_number": [message]}})
         return patient

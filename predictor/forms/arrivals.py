@@ -16,7 +16,8 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from diabetesapp import languages
-from predictor.actions.batches import Batch, Casenotes
+from predictor.actions.batches import Batch
+from predictor.actions.casenotes import Casenotes
 from predictor.clinical import news
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING

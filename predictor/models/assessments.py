@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
 
@@ -18,6 +18,9 @@ from .imports import Import
 from .jobs import Job, Status
 from .patients import URGENCIES, Patient
 from .trained_models import TrainedModel
+
+if TYPE_CHECKING:
+    from .links import ResultLink
 
 
 class AssessmentQuerySet(models.QuerySet["Assessment"]):
@@ -123,6 +126,11 @@ class Assessment(Happening):
     @property
     def visit(self) -> Visit:
         return as_visit(self.created_at, self.brought, self.source)
+
+    @cached_property
+    def first_link(self) -> ResultLink:
+        """Of one that a patient sent: the link that they were given."""
+        return self.links.earliest("created_at")
 
     @cached_property
     def brought(self) -> Answers:

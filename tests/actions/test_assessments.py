@@ -1,8 +1,11 @@
 from datetime import UTC, date, datetime, timedelta
 
 from predictor.actions import follow_up
-from predictor.models import AuditEntry, Patient
-from tests.people import AT_RISK, WELL
+from predictor.actions.assessments import Request, submit
+from predictor.clinical.questionnaires import CHECKUP
+from predictor.clinical.validator import validate
+from predictor.models import Assessment, AuditEntry, Patient
+from tests.people import AT_RISK, WELL, answers
 
 
 def row(assessment):
@@ -78,3 +81,25 @@ def test_a_recall_counts_from_the_test_and_remembers_earlier_ones(assess, then):
     assess({"hba1c_percent": "5.4"}, first.patient, measured_on=date(2026, 1, 5), at=entered)
     then(first.patient, "told", at=entered)
     assert row(first).wait_until == date(2027, 1, 5)
+
+
+def test_a_submission_reads_the_record_once_however_long_it_is(assess, nurse, django_assert_num_queries):
+    patient = assess(WELL).patient
+    for pulse in (60, 70, 80):
+        request = Request(Assessment.Source.STAFF, f"key {pulse}", nurse)
+        with django_assert_num_queries(9):  # a savepoint's two, the lock, two reads and four writes
+            submit(patient=patient, answers=answers(pulse_bpm=pulse), request=request)
+
+
+def test_a_backdated_assessment_takes_its_place_by_its_time(assess, clinic):
+    patient = assess(WELL | {"hba1c_percent": "5.2"}).patient
+    earlier = assess({"hba1c_percent": "6.1"}, patient, at=clinic.now() - timedelta(days=20))
+    assert (earlier.number, row(earlier).glycaemia) == (2, "normal")
+
+
+def test_a_research_forms_copy_keeps_a_worse_reason_whose_value_has_lapsed(assess, clinic, nurse):
+    patient = assess(WELL | {"unintended_weight_loss": "yes"}, at=clinic.now() - timedelta(days=20)).patient
+    trial = validate({"fasting_glucose_mg_dl": "105"}, today=clinic.today(), questionnaire=CHECKUP).answers
+    request = Request(Assessment.Source.STAFF, "a key", nurse)
+    copy = submit(patient=patient, answers=trial, request=request, questionnaire=CHECKUP).copied_to
+    assert (copy.answers.symptoms, copy.result.outcome.urgency, copy.alert) == (0, "soon", "routine")
