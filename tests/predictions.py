@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from predictor.clinical.findings import judge
-from predictor.ml.inputs import RISK_FLAGS
+from predictor.ml.layout import RISK_FLAGS
 from tests.people import answers
 
 YES_NO = st.sampled_from(["yes", "no", ""])

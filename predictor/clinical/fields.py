@@ -64,6 +64,7 @@ class Field:
     required: bool = False
     holds: timedelta | None = None  # None: until replaced
     factor: str = ""  # the bar that it is part of in an explanation
+    risky: str = ""  # of two choices, the one that the screening network may only let raise the chance
     paths: frozenset[Path] = frozenset(Path)  # whom the phone form asks
     female_only: bool = False
     ordered: bool = False  # its choices make a scale
@@ -138,8 +139,12 @@ class Questionnaire:
 
     @cached_property
     def signature(self) -> dict[str, list[str]]:
-        """What a model is fitted to. A model file whose fields or choices differ is refused."""
+        """What a model is fitted to."""
         return {field.name: list(field.choices) for field in self.inputs}
+
+    def still_asks(self, signature: Mapping[str, list[str]]) -> bool:
+        """A model can ignore a newer question, but not do without one of its own, or read other choices."""
+        return signature.items() <= self.signature.items()
 
     @cached_property
     def by_name(self) -> dict[str, Field]:

@@ -6,7 +6,7 @@ from predictor.clinical.catalogue import RANDOM
 
 from .comparisons import reweighed
 from .evaluation import HIDDEN_FROM
-from .inputs import RISK_FLAGS
+from .layout import RISK_FLAGS
 from .risk import RiskModel
 from .table import OPTIONAL, Table, size, without
 

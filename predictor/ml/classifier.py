@@ -10,21 +10,21 @@ import numpy as np
 from predictor.clinical.fields import Questionnaire
 
 from . import recipes  # noqa: F401  A recipe may bring a step of its own.
-from .features import features, matrix
+from .features import features, matrix, of_fields
 from .model_file import OTHER_QUESTIONS, ModelError, check_steps
-from .parts.step import Arrays
 from .pipeline import Pipeline
-from .table import Floats, Table, in_batches
+from .table import Arrays, Floats, Table, in_batches
 
 
 @dataclass(frozen=True)
 class Classifier:
     questionnaire: Questionnaire
     pipeline: Pipeline
+    inputs: list[str]  # the questionnaire's features when it was fitted
 
-    @property
-    def inputs(self) -> list[str]:
-        return list(features(self.questionnaire))
+    @classmethod
+    def fitted(cls, questionnaire: Questionnaire, pipeline: Pipeline) -> Self:
+        return cls(questionnaire, pipeline, list(features(questionnaire)))
 
     @cached_property
     def selected(self) -> list[str]:
@@ -43,18 +43,19 @@ class Classifier:
 
     def logits(self, table: Table) -> Floats:
         """[people, classes]"""
-        return np.concatenate(list(map(self.pipeline.transform, in_batches(matrix(self.questionnaire, table)))))
+        x = matrix(self.questionnaire, table, self.inputs)
+        return np.concatenate(list(map(self.pipeline.transform, in_batches(x))))
 
     def gates(self, table: Table) -> Iterator[dict[str, float]]:
         """For each person. They are empty unless it is a Skip-GRU."""
-        x, gates = matrix(self.questionnaire, table), self.pipeline.gates
+        x, gates = matrix(self.questionnaire, table, self.inputs), self.pipeline.gates
         for row in gates(x).round(3).tolist() if gates else [()] * len(x):
             yield dict(zip(self.selected, row, strict=False))
 
     @classmethod
     def restore(cls, questionnaire: Questionnaire, steps: list[str], arrays: Arrays, metadata: dict[str, Any]) -> Self:
         check_steps(steps)
-        restored = cls(questionnaire, Pipeline.from_arrays(steps, arrays))
+        restored = cls(questionnaire, Pipeline.from_arrays(steps, arrays), of_fields(questionnaire, metadata["fields"]))
         if metadata["inputs"] != restored.inputs:
             raise ModelError(OTHER_QUESTIONS)
         restored.pipeline.transform(np.zeros((1, len(restored.inputs))))  # so that arrays that do not fit fail now

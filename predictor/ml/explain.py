@@ -60,7 +60,10 @@ def explain(
 ) -> Iterator[Explanation]:
     """`typical` holds each field's usual value, by sex where that is a field. The same answers always give the same
     explanation."""
-    fields = sorted((field for field in questionnaire.inputs if field.factor), key=lambda field: _place(field.factor))
+    fields = sorted(
+        (field for field in questionnaire.inputs if field.factor and field.name in typical),
+        key=lambda field: _place(field.factor),
+    )
     for row, sex in enumerate(table.get("sex", np.zeros(size(table))).astype(int)):
         person = {field.name: table[field.name][row] for field in questionnaire.inputs}
         swaps: dict[str, dict[str, float]] = {}

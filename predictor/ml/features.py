@@ -1,6 +1,6 @@
 """A questionnaire's answers as the columns that a recipe learns from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from operator import itemgetter
 
@@ -32,9 +32,16 @@ def features(questionnaire: Questionnaire) -> dict[str, Feature]:
     return found
 
 
+def of_fields(questionnaire: Questionnaire, fields: Container[str]) -> list[str]:
+    """The names of these fields' features."""
+    return [name for name in features(questionnaire) if name == "BMI" or name.partition("=")[0] in fields]
+
+
 def _is(name: str, position: int) -> Feature:
     return lambda table: np.where(np.isnan(table[name]), np.nan, table[name] == position)
 
 
-def matrix(questionnaire: Questionnaire, table: Table) -> Floats:
-    return np.column_stack([feature(table) for feature in features(questionnaire).values()])
+def matrix(questionnaire: Questionnaire, table: Table, names: Sequence[str] = ()) -> Floats:
+    """The features named, or else all."""
+    found = features(questionnaire)
+    return np.column_stack([found[name](table) for name in names or found])

@@ -1,5 +1,6 @@
 """Fits the risk model to a cohort: the recipe, then its calibration and the random-glucose update."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,6 @@ from .cohort import Cohort
 from .features import matrix
 from .folds import same_person
 from .inputs import Encoder
-from .network_fitting import fit_network, tune_network
 from .parts.step import Rows
 from .pipeline import Pipeline
 from .progress import Progress
@@ -30,7 +30,9 @@ DRIFT = 0.9  # a survey's people are never quite those whom the model meets late
 def fit_risk(cohort: Cohort, recipe: str, seed: int, progress: Progress, held_out: Cohort | None = None) -> RiskModel:
     if recipe != "cgru":
         pipeline = Pipeline.fit(RECIPES[recipe], three_classes(cohort), seed, progress)
-        return _calibrate(RecipeCore(SCREENING, pipeline), cohort)
+        return _calibrate(RecipeCore.fitted(SCREENING, pipeline), cohort)
+    from .network_fitting import fit_network  # a recalibration need not wait for torch
+
     encoder = Encoder.fit(cohort.table, cohort.diabetes)
     return _calibrate(NetworkCore(encoder, fit_network(cohort, encoder, seed, progress, held_out)), cohort)
 
@@ -38,13 +40,15 @@ def fit_risk(cohort: Cohort, recipe: str, seed: int, progress: Progress, held_ou
 def tune_risk(risk: RiskModel, cohort: Cohort, seed: int, progress: Progress, held_out: Cohort | None) -> RiskModel:
     """It keeps its calibration, which the caller then fits to these people."""
     if isinstance(risk.core, RecipeCore):
-        tuned = risk.core.pipeline.tuned(three_classes(cohort), seed, progress)
+        tuned = risk.core.pipeline.tuned(three_classes(cohort, risk.core.inputs), seed, progress)
         return replace(risk, core=replace(risk.core, pipeline=tuned))
-    return replace(risk, core=replace(risk.core, network=tune_network(risk.core, cohort, seed, progress, held_out)))
+    from .network_fitting import tune_network
+
+    return replace(risk, core=replace(risk.core, weights=tune_network(risk.core, cohort, seed, progress, held_out)))
 
 
-def three_classes(cohort: Cohort) -> Rows:
-    x = matrix(SCREENING, cohort.table)
+def three_classes(cohort: Cohort, inputs: Sequence[str] = ()) -> Rows:
+    x = matrix(SCREENING, cohort.table, inputs)
     labels = np.select([cohort.diabetes, cohort.prediabetes], [Diagnosis.DIABETES, Diagnosis.PREDIABETES])
     ids = [subject.id or f"row {row}" for row, subject in enumerate(cohort.subjects)]
     return Rows(x, labels, same_person(x, ids), len(Diagnosis))

@@ -16,12 +16,11 @@ from predictor.clinical.outcome import Explanation, Grade, Prediction, band_of
 from predictor.clinical.terms import Basis
 
 from . import model_file, seen
-from .comparisons import compare
-from .parts.step import Arrays
+from .comparisons import chances_and_comparisons
 from .risk import LAST_STEPS, RecipeCore, RiskModel
 from .seen import Memory
 from .severity import Grader
-from .table import Floats, Table, tabulate, take
+from .table import Arrays, Floats, Table, tabulate, take
 
 SHIPPED = installed.shipped(SCREENING.name)
 
@@ -30,7 +29,7 @@ SHIPPED = installed.shipped(SCREENING.name)
 class Model:
     risk: RiskModel
     graders: dict[Basis, Grader]
-    typical: dict[str, Floats]  # each field's usual value, by sex
+    typical: dict[str, Floats]  # the usual value, by sex, of each field that it was fitted to
     seen: Memory
     about: dict[str, Any]  # questionnaire, recipe, seed, trained_on, held_out, card
 
@@ -38,14 +37,16 @@ class Model:
         table = tabulate([answers for answers, _ in cases])
         screened = np.array([f.path is terms.Path.SCREENING and a.enough_to_screen for a, f in cases], dtype=bool)
         rows, screened_table = np.flatnonzero(screened).tolist(), take(table, screened)
-        chances = dict(zip(rows, self.risk.predict_proba(screened_table).round(5).tolist(), strict=True))
         explanations, comparisons, gates = {}, {}, {}
         if explain:
-            people = [cases[row][0] for row in rows]
+            own, compared = chances_and_comparisons(self.risk, [cases[row][0] for row in rows], screened_table)
             explanations = dict(zip(rows, self._explain(screened_table), strict=True))
-            comparisons = dict(zip(rows, compare(self.risk, people, screened_table), strict=True))
+            comparisons = dict(zip(rows, compared, strict=True))
             if isinstance(self.risk.core, RecipeCore):
                 gates = dict(zip(rows, self.risk.core.gates(screened_table), strict=True))
+        else:
+            own = self.risk.predict_proba(screened_table).round(5)
+        chances = dict(zip(rows, own.tolist(), strict=True))
         pairs = [chances.get(row, (None, None)) for row in range(len(cases))]
 
         bases = [grade_basis(*case, band_of(pair[0])) for case, pair in zip(cases, pairs, strict=True)]
@@ -69,12 +70,12 @@ class Model:
     def to_bytes(self) -> bytes:
         arrays = self.risk.arrays() | seen.arrays(self.seen) | {f"typical.{n}": v for n, v in self.typical.items()}
         core, severity = self.risk.core, [asdict(grader) for grader in self.graders.values()]
-        return model_file.write(arrays, self.about, core.inputs, core.steps + LAST_STEPS, severity)
+        return model_file.write(arrays, self.about, self.typical, core.inputs, core.steps + LAST_STEPS, severity)
 
     @classmethod
     def restore(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:
         graders = {grader.basis: grader for grader in map(Grader.from_json, metadata["severity"])}
-        typical = {field.name: arrays[f"typical.{field.name}"] for field in SCREENING.inputs}
+        typical = {name: arrays[f"typical.{name}"] for name in metadata["fields"]}
         risk = RiskModel.from_arrays(arrays, metadata)
         return cls(risk, graders, typical, seen.from_arrays(arrays), metadata["about"])
 

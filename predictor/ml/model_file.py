@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,9 +22,17 @@ class ModelError(Exception):
     """A file is not a model that this version can use."""
 
 
-def write(arrays: Arrays, about: dict[str, Any], inputs: list[str], steps: list[str], severity: list[Any]) -> bytes:
+def write(
+    arrays: Arrays,
+    about: dict[str, Any],
+    fields: Iterable[str],
+    inputs: list[str],
+    steps: list[str],
+    severity: list[Any],
+) -> bytes:
+    signature = QUESTIONNAIRES[about["questionnaire"]].signature
     metadata = {
-        "format": FORMAT, "fields": QUESTIONNAIRES[about["questionnaire"]].signature, "inputs": inputs,
+        "format": FORMAT, "fields": {name: signature[name] for name in fields}, "inputs": inputs,
         "steps": steps, "about": about, "severity": severity,
     }  # fmt: skip
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -55,7 +63,7 @@ def opened(content: bytes) -> Iterator[tuple[Arrays, dict[str, Any]]]:
             raise ModelError(f"It has format {metadata['format']}, and this version reads format {FORMAT}.")
         if metadata["checksum"] != _checksum(arrays, metadata):
             raise ValueError("it has changed since it was written")
-        if metadata["fields"] != QUESTIONNAIRES[metadata["about"]["questionnaire"]].signature:
+        if not QUESTIONNAIRES[metadata["about"]["questionnaire"]].still_asks(metadata["fields"]):
             raise ModelError(OTHER_QUESTIONS)
         if not all(np.isfinite(a).all() for name, a in arrays.items() if not name.startswith("typical.")):
             raise ValueError("a weight is not finite")

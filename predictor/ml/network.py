@@ -4,62 +4,81 @@ One verdict for both would have to compromise, since an answer counts for less o
 takes over in proportion to the vitals and labs given, so a single value only adjusts the first.
 """
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from . import cgru
+from .layers import (
+    Array,
+    Weights,
+    affine,
+    between,
+    bundle,
+    constant,
+    flat,
+    joined,
+    linear,
+    logit,
+    or_else,
+    relu,
+    sigmoid,
+    softplus,
+)  # fmt: skip
+from .layout import Layout
 
-from .cgru import CGRU, HIDDEN
-from .inputs import CLINIC_TOKENS, PHONE_TOKENS, RISING, SLOTS
+
+def untrained(layout: Layout, outputs: int) -> Weights:
+    import torch
+    from torch import nn
+
+    def verdict(features: int) -> Weights:
+        weights = bundle(
+            dense=nn.Linear(features, cgru.HIDDEN),
+            head=nn.Linear(cgru.HIDDEN, outputs, bias=False),
+            direct=nn.Linear(layout.phone_tokens * layout.slots, outputs),
+            slopes=nn.Linear(cgru.HIDDEN, outputs * layout.rising),
+            blank=nn.Parameter(torch.zeros(layout.rising)),
+        )
+        nn.init.zeros_(weights.direct.weight)
+        nn.init.constant_(weights.slopes.bias, -1.5)
+        return weights
+
+    phone, clinic = layout.phone_tokens, len(layout.clinic)
+    network = bundle(
+        phone=cgru.untrained(phone, layout.slots),
+        clinic=cgru.untrained(clinic, layout.slots),
+        from_phone=verdict(cgru.features(phone)),
+        with_clinic=verdict(cgru.features(phone) + cgru.features(clinic)),
+        direct=nn.Linear(clinic * layout.slots, outputs, bias=False),
+    )
+    nn.init.zeros_(network.direct.weight)
+    network.register_buffer("usual", torch.zeros(layout.rising))  # the rising inputs' means in training
+    return network
 
 
-class Verdict(nn.Module):
+def linear_part(network: Weights) -> list[Array]:
+    verdicts = (network.from_phone, network.with_clinic)
+    own = [part for one in verdicts for part in (one.direct.weight, one.direct.bias, one.slopes.bias, one.blank)]
+    return [*own, network.direct.weight]
+
+
+def verdicts(network: Weights, tokens: Array, rising: Array, clinic_share: Array, outputs: int) -> tuple[Array, Array]:
+    """Log-odds [batch, the first `outputs`] from the phone answers alone, and from all that was given."""
+    on_the_phone = len(network.phone.embedding)
+    answers, values = tokens[:, :on_the_phone], tokens[:, on_the_phone:]
+    features, state = cgru.read(network.phone, answers)
+    first = _verdict(network.from_phone, features, answers, rising, network.usual, outputs)
+    if not (network.training or clinic_share.any()):
+        return first, first
+    features = joined([features, cgru.read(network.clinic, values, state)[0]], 1)
+    second = _verdict(network.with_clinic, features, answers, rising, network.usual, outputs)
+    mixed = between(constant(first), second, clinic_share[:, None])
+    return first, mixed + linear(network.direct, flat(values))[:, :outputs]
+
+
+def _verdict(weights: Weights, features: Array, tokens: Array, rising: Array, usual: Array, outputs: int) -> Array:
     """Dense layers over a CGRU's features, plus a linear path from the phone's tokens, plus the rising inputs."""
-
-    def __init__(self, features: int, outputs: int) -> None:
-        super().__init__()
-        self.dense = nn.Linear(features, HIDDEN)
-        self.head = nn.Linear(HIDDEN, outputs, bias=False)
-        self.direct = nn.Linear(PHONE_TOKENS * SLOTS, outputs)
-        self.slopes = nn.Linear(HIDDEN, outputs * RISING)
-        self.blank = nn.Parameter(torch.zeros(RISING))
-        nn.init.zeros_(self.direct.weight)
-        nn.init.constant_(self.slopes.bias, -1.5)
-
-    def forward(self, features: Tensor, tokens: Tensor, rising: Tensor, usual: Tensor, outputs: int) -> Tensor:
-        state = self.dense(features).relu()
-        wanted = slice(outputs * RISING)
-        # A slope is positive and sees no rising input, so none of them can lower the risk. A blank lies in between.
-        slopes = functional.softplus(functional.linear(state, self.slopes.weight[wanted], self.slopes.bias[wanted]))
-        rising = torch.where(rising.isnan(), (self.blank + usual.logit(1e-3)).sigmoid(), rising) - usual
-        added = (slopes.unflatten(1, (outputs, RISING)) * rising.unsqueeze(1)).sum(2)
-        return (self.head(state) + self.direct(tokens.flatten(1)))[:, :outputs] + added
-
-    def linear_part(self) -> list[Tensor]:
-        return [self.direct.weight, self.direct.bias, self.slopes.bias, self.blank]
-
-
-class Network(nn.Module):
-    usual: Tensor  # [RISING], their means in training
-
-    def __init__(self, outputs: int) -> None:
-        super().__init__()
-        self.phone, self.clinic = CGRU(PHONE_TOKENS, SLOTS), CGRU(CLINIC_TOKENS, SLOTS)
-        self.from_phone = Verdict(self.phone.features, outputs)
-        self.with_clinic = Verdict(self.phone.features + self.clinic.features, outputs)
-        self.direct = nn.Linear(CLINIC_TOKENS * SLOTS, outputs, bias=False)
-        nn.init.zeros_(self.direct.weight)
-        self.register_buffer("usual", torch.zeros(RISING))
-
-    def forward(self, tokens: Tensor, rising: Tensor, clinic_share: Tensor, outputs: int) -> tuple[Tensor, Tensor]:
-        """Log-odds [batch, the first `outputs`] from the phone answers alone, and from all that was given."""
-        answers, values = tokens[:, :PHONE_TOKENS], tokens[:, PHONE_TOKENS:]
-        features, state = self.phone(answers)
-        first = self.from_phone(features, answers, rising, self.usual, outputs)
-        if not (self.training or clinic_share.any()):
-            return first, first
-        features = torch.cat([features, self.clinic(values, state)[0]], dim=1)
-        second = self.with_clinic(features, answers, rising, self.usual, outputs)
-        return first, first.detach().lerp(second, clinic_share[:, None]) + self.direct(values.flatten(1))[:, :outputs]
-
-    def linear_part(self) -> list[Tensor]:
-        return [*self.from_phone.linear_part(), *self.with_clinic.linear_part(), self.direct.weight]
+    state = relu(linear(weights.dense, features))
+    wanted = slice(outputs * len(usual))
+    # A slope is positive and sees no rising input, so none of them can lower the risk. A blank lies in between.
+    slopes = softplus(affine(state, weights.slopes.weight[wanted], weights.slopes.bias[wanted]))
+    rising = or_else(rising, sigmoid(weights.blank + logit(usual, 1e-3))) - usual
+    added = (slopes.reshape(len(slopes), outputs, len(usual)) * rising[:, None]).sum(2)
+    return (linear(weights.head, state) + linear(weights.direct, flat(tokens)))[:, :outputs] + added

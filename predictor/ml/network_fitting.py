@@ -1,7 +1,6 @@
 """Fits the screening network to a cohort, or fine-tunes one that is already fitted."""
 
 from collections.abc import Callable
-from copy import deepcopy
 
 import numpy as np
 import torch
@@ -14,10 +13,11 @@ from predictor.clinical.catalogue import DIASTOLIC, FASTING, HBA1C, OGTT, SYSTOL
 from . import loop
 from .cohort import Cohort, hints
 from .inputs import Encoder
-from .network import Network
+from .layers import Weights, arrays_of, filled
+from .network import linear_part, untrained, verdicts
 from .progress import Progress
 from .risk import NetworkCore
-from .table import OPTIONAL, Floats, Table, size, take
+from .table import OPTIONAL, Arrays, Floats, Table, size, take
 
 EPOCHS, BATCH = 10, 512
 RATE, WEIGHT_DECAY = 3e-3, 0.05
@@ -58,21 +58,21 @@ class Objective:
         own = np.flatnonzero((people.cycle == 0) | people.cycle.all())
         self.some = own[np.linspace(0, len(own) - 1, min(len(own), MOST_WATCHED), dtype=int)]
 
-    def logits(self, network: Network, offsets: Tensor, table: Table, rows: np.ndarray) -> Tensor:
+    def logits(self, network: Weights, offsets: Tensor, table: Table, rows: np.ndarray) -> Tensor:
         """[2 verdicts, rows, outputs]"""
-        verdicts = network(*map(_tensor, self.encoder.encode(take(table, rows))), self.outputs)
-        return torch.stack(verdicts) + self.circumstances[rows] @ offsets
+        tokens, rising, share = map(_tensor, self.encoder.encode(take(table, rows)))
+        return torch.stack(verdicts(network, tokens, rising, share, self.outputs)) + self.circumstances[rows] @ offsets
 
     def loss(self, logits: Tensor, rows: np.ndarray) -> Tensor:
         targets = self.targets[rows].expand_as(logits)
         return functional.binary_cross_entropy_with_logits(logits, targets, self.weights[rows])
 
 
-def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress, held_out: Cohort | None) -> Network:
+def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress, held_out: Cohort | None) -> Arrays:
     """`held_out` is only watched, and decides nothing."""
     torch.manual_seed(seed)
     objective = Objective(cohort, cohort, encoder)
-    network = Network(objective.outputs)
+    network = untrained(encoder.layout, objective.outputs)
     rising = torch.cat([_tensor(encoded[1]) for _, encoded in encoder.batches(cohort.table)])
     network.usual = rising.nanmean(0).nan_to_num(0.5)
     for verdict in (network.from_phone, network.with_clinic):
@@ -81,21 +81,22 @@ def fit_network(cohort: Cohort, encoder: Encoder, seed: int, progress: Progress,
 
     batches = -(-len(cohort) // BATCH)
     plan = loop.Plan(len(cohort), batches, max(EPOCHS, -(-FEWEST_STEPS // batches)))
-    linear = [*network.linear_part(), offsets]
+    linear = [*linear_part(network), offsets]
     deep: list[Tensor] = [one for one in network.parameters() if not any(one is other for other in linear)]
     groups = [loop.Group(deep, RATE, WEIGHT_DECAY), loop.Group(linear, LINEAR_RATE, 0)]
     watched = [Objective(held_out, cohort, encoder)] if held_out else []
     _train(lambda one, *rows: one.logits(network, offsets, *rows), groups, plan, [objective, *watched], seed, progress)
-    return network.double().eval()
+    return arrays_of(network)
 
 
-def tune_network(core: NetworkCore, cohort: Cohort, seed: int, progress: Progress, held_out: Cohort | None) -> Network:
+def tune_network(core: NetworkCore, cohort: Cohort, seed: int, progress: Progress, held_out: Cohort | None) -> Arrays:
     """Each weight is tied to the one it had, so it moves only as far as these people give it reason to.
 
     The level is left to the recalibration that follows. The CGRUs stay as they are, since the second verdict reads
     them too and a clinic may have no labs to keep it in step.
     """
-    objective, network = Objective(cohort, cohort, core.encoder), deepcopy(core.network).float()
+    objective = Objective(cohort, cohort, core.encoder)
+    network = filled(untrained(core.encoder.layout, core.outputs), core.weights)
     offsets = torch.zeros(objective.circumstances.shape[1], objective.outputs, requires_grad=True)
     with torch.no_grad():
         given = objective.logits(network, offsets, cohort.table, objective.some)[0].sigmoid()
@@ -103,7 +104,7 @@ def tune_network(core: NetworkCore, cohort: Cohort, seed: int, progress: Progres
         level = (objective.measured.nanmean(0).logit(1e-3) - given.logit(1e-3)).nan_to_num().requires_grad_()
     linear = [network.from_phone.direct.weight, network.from_phone.slopes.bias]
     linear += [network.with_clinic.direct.weight, network.with_clinic.slopes.bias, network.direct.weight]
-    network.requires_grad_(False).train()
+    network.requires_grad_(False)
     anchors = [(one.requires_grad_(), one.detach().clone()) for one in linear]
 
     def logits_of(one: Objective, table: Table, rows: np.ndarray) -> Tensor:
@@ -117,7 +118,7 @@ def tune_network(core: NetworkCore, cohort: Cohort, seed: int, progress: Progres
     watched = [Objective(held_out, cohort, core.encoder)] if held_out else []
     groups = [loop.Group([*linear, offsets, level], LINEAR_RATE, 0)]
     _train(logits_of, groups, plan, [objective, *watched], seed, progress, tie)
-    return network.double().eval()
+    return arrays_of(network)
 
 
 def _train(

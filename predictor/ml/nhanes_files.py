@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ PUBLISHER = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public"
 CYCLES = dict(zip(range(2001, 2017, 2), "BCDEFGHI", strict=True))  # first year: file suffix
 
 
-# Each topic's variables as "NAME/OTHER NAME", and its published row count in each cycle.
+# The variables that each topic's file must have, as "NAME/OTHER NAME", and its published row count in each cycle.
 # A variable that ends in "?" is missing from some cycles.
 # fmt: off
 TOPICS = {
@@ -70,8 +70,11 @@ class SurveyFile:
     def path(self, folder: Path) -> Path:
         return folder / "nhanes" / f"{self.name}.xpt.gz"
 
-    def parse(self, content: bytes) -> pd.DataFrame:
-        """Its variables under their usual names, by SEQN. Refuses a file that is not the published one."""
+    def parse(self, content: bytes, also: Collection[str] = ()) -> pd.DataFrame:
+        """By SEQN, its variables under their usual names, and any of `also` that it has.
+
+        Refuses a file that is not the published one.
+        """
         import pandas as pd  # a recalibration need not wait for it
 
         try:
@@ -80,7 +83,7 @@ class SurveyFile:
             raise DataError(f"{self.name} is not a SAS transport file.") from error
         if len(table) != self.rows:
             raise DataError(f"{self.name} has {len(table):,} rows, and the published file has {self.rows:,}.")
-        found = {}
+        found: dict[str, pd.Series | float] = {name: table[name] for name in also if name in table}
         for variable in ("SEQN", *self.variables.split()):
             names = variable.rstrip("?").split("/")
             name = next((name for name in names if name in table), None)
@@ -93,10 +96,10 @@ class SurveyFile:
         self.parse(content)
         return content
 
-    def read(self, folder: Path) -> pd.DataFrame:
+    def read(self, folder: Path, also: Collection[str] = ()) -> pd.DataFrame:
         path = self.path(folder)
         try:
-            return self.parse(gzip.decompress(path.read_bytes()))
+            return self.parse(gzip.decompress(path.read_bytes()), also)
         except FileNotFoundError:
             raise DataError(
                 f"{path} is missing. Download NHANES with the `datasets` command, "

@@ -13,7 +13,7 @@ from .downloads import DataError
 from .parts.learners import Learner, SkipGRU
 from .parts.step import BY_NAME, Arrays, Rows, Step, Transform
 from .progress import UNWATCHED, Progress
-from .table import Flags, Floats, in_batches
+from .table import Flags, Floats, in_batches, under
 
 Recipe = tuple[Step, ...]
 
@@ -97,10 +97,7 @@ class Pipeline:
 
     @classmethod
     def from_arrays(cls, names: Sequence[str], arrays: Arrays) -> Self:
-        def own(prefix: str) -> Arrays:
-            return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-
-        return cls(tuple(Fitted(BY_NAME[name], own(f"{n}.")) for n, name in enumerate(names)))
+        return cls(tuple(Fitted(BY_NAME[name], under(f"{n}.", arrays)) for n, name in enumerate(names)))
 
 
 def _parts(progress: Progress, steps: Sequence[Step | type[Step]]) -> Iterator[Progress]:

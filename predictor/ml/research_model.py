@@ -18,9 +18,8 @@ from . import model_file, seen
 from .classifier import Classifier
 from .descriptor_search import Clusters
 from .features import features
-from .parts.step import Arrays
 from .seen import Memory
-from .table import Floats, Table, size, tabulate, take
+from .table import Arrays, Floats, Table, size, tabulate, take
 
 SUREST = 0.999  # No data set here is large enough to support more.
 
@@ -80,7 +79,7 @@ class ResearchModel:
         arrays = pipeline.arrays() | typical | {"shift": self.shift, "prevalence": self.prevalence}
         arrays |= seen.arrays(self.seen)
         severity = [asdict(self.clusters)] if self.clusters else []
-        return model_file.write(arrays, self.about, self.classifier.inputs, pipeline.names, severity)
+        return model_file.write(arrays, self.about, self.typical, self.classifier.inputs, pipeline.names, severity)
 
     @classmethod
     def restore(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:

@@ -121,7 +121,8 @@ def _levelled(model: ResearchModel, data: Dataset) -> ResearchModel:
 
 def around(pipeline: Pipeline, data: Dataset) -> ResearchModel:
     """The model for a pipeline that was fitted to these rows."""
-    classifier, well = Classifier(data.questionnaire, pipeline), take(data.table, data.labels == Diagnosis.NONE)
+    classifier = Classifier.fitted(data.questionnaire, pipeline)
+    well = take(data.table, data.labels == Diagnosis.NONE)
     typical = {
         field.name: np.array([usual_value(well[field.name], field) if field.name in classifier.fields else np.nan])
         for field in data.questionnaire.inputs

@@ -1,27 +1,26 @@
 """The fitted risk model: a network or another recipe, its calibration and the random-glucose update."""
 
-from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
 from scipy.special import expit
 
 from predictor.clinical.catalogue import RANDOM, SCREENING
 
-from . import inputs
+from . import network
 from .calibration import apply_glucose
 from .classifier import Classifier
 from .inputs import Encoder
+from .layers import Stored, stored
+from .layout import Layout
 from .model_file import OTHER_QUESTIONS, ModelError
-from .network import Network
-from .parts.step import Arrays
-from .table import VITALS_AND_LABS, Floats, Table, size
+from .table import VITALS_AND_LABS, Arrays, Floats, Table, prefixed, size, under
 
 CERTAINTY = np.log(99)  # No screening result is surer than 99 in 100.
 NETWORK_STEPS, LAST_STEPS = ["normal_quantiles", "cgru"], ["platt", "random_glucose_update"]
+ENCODER_ARRAYS = [field.name for field in fields(Encoder)[1:]]
 
 
 @dataclass(frozen=True)
@@ -29,30 +28,43 @@ class NetworkCore:
     """What the `cgru` recipe is for `screening`."""
 
     encoder: Encoder
-    network: Network  # in float64, so that a person's five decimals do not depend on who shares their batch
+    weights: Arrays
+    precision: type[np.floating] = np.float64
 
-    inputs, steps = inputs.NAMES, NETWORK_STEPS
+    steps = NETWORK_STEPS
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.encoder.layout.names
+
+    @property
+    def outputs(self) -> int:
+        """With those that only training reads."""
+        return len(self.weights["direct.weight"])
+
+    @cached_property
+    def _network(self) -> Stored:
+        return stored(self.weights, self.precision)
 
     def raw_logits(self, table: Table) -> tuple[Floats, Floats]:
         """[people, 2] before calibration, and the share of the vitals and labs that each person has."""
         logits, shares = np.empty((size(table), 2)), np.empty(size(table))
         for rows, encoded in self.encoder.batches(table):
-            *_, shares[rows] = encoded
-            with torch.inference_mode():
-                logits[rows] = self.network(*(torch.from_numpy(x).to(self.network.usual.dtype) for x in encoded), 2)[1]
+            tokens, rising, share = (x.astype(self.precision, copy=False) for x in encoded)
+            logits[rows], shares[rows] = network.verdicts(self._network, tokens, rising, share, 2)[1], encoded[2]
         return logits, shares
 
     def arrays(self) -> Arrays:
-        weights = {f"network.{name}": tensor.float().numpy() for name, tensor in self.network.state_dict().items()}
-        return weights | vars(self.encoder)
+        return prefixed("network.", self.weights) | {name: getattr(self.encoder, name) for name in ENCODER_ARRAYS}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, metadata: dict[str, Any]) -> Self:
-        if metadata["inputs"] != cls.inputs:
+        encoder = Encoder(Layout.of(metadata["fields"]), *(arrays[name] for name in ENCODER_ARRAYS))
+        restored = cls(encoder, under("network.", arrays))
+        if metadata["inputs"] != restored.inputs:
             raise ModelError(OTHER_QUESTIONS)
-        network = Network(len(arrays["network.from_phone.direct.bias"]))
-        network.load_state_dict({name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()})
-        return cls(Encoder(*(arrays[field.name] for field in fields(Encoder))), network.double().eval())
+        restored.raw_logits(dict.fromkeys(SCREENING.by_name, np.ones(1)))  # so that arrays that do not fit fail now
+        return restored
 
 
 class RecipeCore(Classifier):
@@ -102,7 +114,7 @@ class RiskModel:
         """Faster, and safe for explanations: each person's samples make a batch of their own."""
         if isinstance(self.core, RecipeCore):
             return self
-        return replace(self, core=replace(self.core, network=deepcopy(self.core.network).float()))
+        return replace(self, core=replace(self.core, precision=np.float32))
 
     def logits(self, table: Table) -> Floats:
         return self.logits_and_shares(table)[0]

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from predictor.clinical.catalogue import AGE
+from predictor.clinical.catalogue import AGE, SCREENING
 from predictor.clinical.sampling import Z
 from predictor.clinical.terms import Basis
 from predictor.clinical.traits import WORSE
 
 from . import checks
 from .bench import from_the_phone
-from .inputs import RISK_FLAGS
+from .layout import RISK_FLAGS
 from .loading import AnyModel
 from .model import Model
 from .severity import GLYCAEMIA
@@ -56,7 +56,7 @@ def probes() -> Table:
     table = {
         field.name: random.integers(len(field.choices), size=PROBES).astype(float)
         if field.choices
-        else typical[field.name][sex] * random.lognormal(0, 0.25, PROBES)
+        else typical.get(field.name, np.full(2, sum(field.possible) / 2))[sex] * random.lognormal(0, 0.25, PROBES)
         for field in MODEL_FIELDS
     }
     table |= {"sex": sex.astype(float), AGE: random.uniform(18, 85, PROBES)}
@@ -81,7 +81,8 @@ def better_than_guessing(summary: dict[str, Any]) -> Check:
 
 def _direction(model: Model, people: Table) -> Check:
     shares = checks.wrong_way(model.risk, people)
-    wrong = [f"{label.lower()} ({shares[name]:.0%} of people)" for name, label in WORSE.items() if shares[name]]
+    labels = {name: SCREENING.by_name[name].label for name in RISK_FLAGS} | WORSE
+    wrong = [f"{label.lower()} ({shares[name]:.0%} of people)" for name, label in labels.items() if shares[name]]
     found = f"These lower the chance: {'; '.join(wrong)}. Only the cgru recipe guarantees direction."
     passing = f"No change for the worse lowered the chance for any of {PROBES} made-up people."
     return Check("Direction", not wrong, found if wrong else passing)

@@ -13,6 +13,7 @@ from predictor.clinical.fields import Field, Questionnaire, Topic
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Table = dict[str, Floats]
+Arrays = dict[str, np.ndarray]  # what a model has learned
 
 YES, NO = 0, 1
 MODEL_FIELDS = SCREENING.inputs
@@ -55,9 +56,17 @@ def size(table: Table) -> int:
     return len(next(iter(table.values())))
 
 
-def in_batches(x: Floats) -> list[Floats]:
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def in_batches(x: Floats, rows: int = 2048) -> list[Floats]:
     """Few enough rows at a time to keep memory flat. With no rows there is one empty batch."""
-    return np.split(x, range(2048, len(x), 2048))
+    return np.split(x, range(rows, len(x), rows))
 
 
 def bmi(t: Table) -> Floats:

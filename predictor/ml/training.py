@@ -77,7 +77,7 @@ def fit(
     about = {"questionnaire": SCREENING.name, "recipe": recipe, "seed": seed, "severity_refitted": refitted}
     typical = typical_of(cohort.table)
     if (absent := np.isnan(typical[AGE])).any():  # nobody of that sex
-        typical = {name: np.where(absent, usual, typical[name]) for name, usual in shipped().typical.items()}
+        typical |= {name: np.where(absent, usual, typical[name]) for name, usual in shipped().typical.items()}
     risk = fit_risk(cohort, recipe, seed, progress.part(0.05, 0.95), held_out)
     if isinstance(risk.core, RecipeCore):
         about["method"] = risk.core.method

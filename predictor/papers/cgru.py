@@ -10,9 +10,8 @@ from predictor.clinical.questionnaires import AGE_BANDS, LIFESTYLE
 from predictor.ml import descriptor_search
 from predictor.ml.dataset import Dataset
 from predictor.ml.descriptor_search import GRADES, Clusters
-from predictor.ml.parts.learners import CGRU
 from predictor.ml.recipes import cgru
-from predictor.ml.table import Floats
+from predictor.ml.table import Floats, under
 
 from . import drawings
 from .blocks import Block, Figure, Table, Text, comparison, pooled
@@ -71,14 +70,13 @@ def _exploration(people: pd.DataFrame) -> Figure:
 
 
 def _layers(trial: Trial) -> Table:
-    network, _ = CGRU.restore(trial.pipeline.steps[-1].arrays)
     names = {
         "cgru.embedding": "Embedding", "cgru.blank": "Embedding", "cgru.conv": "Conv1d, ReLU and max-pool",
         "cgru.gru": "GRU", "head.0": "Flatten and dense", "head.2": "Dense and softmax", "direct": "Linear path",
     }  # fmt: skip
     sizes = dict.fromkeys(names.values(), 0)
-    for name, weights in network.named_parameters():
-        sizes[next(label for start, label in names.items() if name.startswith(start))] += weights.numel()
+    for name, weights in under("network.", trial.pipeline.steps[-1].arrays).items():
+        sizes[next(label for start, label in names.items() if name.startswith(start))] += weights.size
     rows = [[name, f"{size:,}"] for name, size in (sizes | {"In all": sum(sizes.values())}).items()]
     return Table("The network. The paper's has 16,705 weights.", ["Layer", "Weights"], rows)
 

@@ -8,14 +8,15 @@ import numpy as np
 from sklearn import ensemble, naive_bayes, neighbors, svm
 from torch import nn
 
-from predictor.ml.parts import networks
-from predictor.ml.parts.learners import Learner
+from predictor.ml.layers import Array, Weights
+from predictor.ml.parts import learning, networks
+from predictor.ml.parts.learners import Learner, standardised
 from predictor.ml.parts.linear import Linear
-from predictor.ml.parts.step import Arrays, Rows, Step
+from predictor.ml.parts.step import Rows, Step, Transform
 from predictor.ml.pipeline import Recipe
 from predictor.ml.progress import Progress
 from predictor.ml.recipes import RECIPES
-from predictor.ml.table import Floats
+from predictor.ml.table import Arrays, Floats
 
 LOGISTIC, BOOSTING = "Logistic regression", "Gradient boosting"
 ESTIMATORS = {
@@ -55,16 +56,38 @@ class RealPrevalence(Linear):
         return {"weights": np.eye(rows.classes), "offset": np.log(np.bincount(rows.y))}
 
 
-class RNN(Learner):
-    network = partial(networks.Stock, nn.RNN)
+@dataclass(frozen=True)
+class Stock(networks.Recurrent):
+    """torch's own RNN, LSTM or GRU."""
+
+    layer: type[nn.RNN | nn.LSTM | nn.GRU]
+
+    def untrained(self, features: int, classes: int) -> Weights:
+        weights = super().untrained(features, classes)
+        weights.layer = self.layer(networks.WIDTH, self.HIDDEN)
+        return weights
+
+    def read(self, weights: Weights, steps: Array) -> Array:
+        return weights.layer(steps)[0][-1]
 
 
-class LSTM(Learner):
-    network = partial(networks.Stock, nn.LSTM)
+class OnlyInTorch(Learner):
+    @classmethod
+    def load(cls, arrays: Arrays) -> Transform:
+        weights = learning.restored(cls.network, arrays)
+        return lambda x: learning.run(cls.network, weights, standardised(arrays, x)).numpy() + arrays["base"]
 
 
-class GRU(Learner):
-    network = partial(networks.Stock, nn.GRU)
+class RNN(OnlyInTorch):
+    network = Stock(nn.RNN)
+
+
+class LSTM(OnlyInTorch):
+    network = Stock(nn.LSTM)
+
+
+class GRU(OnlyInTorch):
+    network = Stock(nn.GRU)
 
 
 BASELINES: dict[str, Recipe] = {LOGISTIC: RECIPES["logistic"], BOOSTING: (Peer(BOOSTING),)}

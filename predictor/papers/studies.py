@@ -8,9 +8,8 @@ import numpy as np
 from predictor.ml.dataset import Dataset
 from predictor.ml.folds import folds
 from predictor.ml.measures import classification
-from predictor.ml.parts.step import Arrays
 from predictor.ml.pipeline import Pipeline, Recipe, Stage, hurried
-from predictor.ml.table import Flags, Floats
+from predictor.ml.table import Arrays, Flags, Floats
 
 from .peers import Peer
 

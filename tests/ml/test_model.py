@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from predictor.clinical.terms import Change
 from predictor.ml.explain import explain
-from predictor.ml.inputs import RISK_FLAGS
+from predictor.ml.layout import RISK_FLAGS
 from predictor.ml.model import SHIPPED, Model
 from predictor.ml.model_file import ModelError, read_metadata
 from predictor.ml.table import VITALS_AND_LABS, tabulate

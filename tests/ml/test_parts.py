@@ -23,6 +23,8 @@ from predictor.ml.parts.step import Rows
 from predictor.ml.parts.swarms import SEARCHES, Swarm, search, spiral_flight
 from predictor.ml.pipeline import Pipeline
 
+SKIP = networks.SkipGRU()
+
 
 def rows_of(x, y=None):
     x = np.array(x, dtype=float)
@@ -43,7 +45,7 @@ def planted(columns, people=800):
 def gated(open_where):
     """A Skip-GRU, three steps for two people, and a gate that opens only for the steps named."""
     torch.manual_seed(0)
-    network, steps = networks.SkipGRU(3, 2), torch.randn(3, 2, networks.WIDTH)
+    network, steps = SKIP.untrained(3, 2), torch.randn(3, 2, networks.WIDTH)
     steps[:, :, 0] = torch.tensor([1.0 if step in open_where else 0.0 for step in range(3)])[:, None]
     with torch.no_grad():
         for layer in network.gate[::2]:
@@ -54,18 +56,18 @@ def gated(open_where):
 
 def test_a_closed_skip_gate_carries_the_hidden_state_through_unchanged():
     network, steps = gated(open_where=[0])
-    assert network.chances(steps)[:, 0, 0].tolist() == pytest.approx([0.62, 0.38, 0.38], abs=0.01)
-    assert torch.equal(network.read(steps), network.cell(steps[0]))
+    assert SKIP.chances(network, steps)[:, 0, 0].tolist() == pytest.approx([0.62, 0.38, 0.38], abs=0.01)
+    assert torch.equal(SKIP.read(network, steps), network.cell(steps[0]))
 
 
 def test_an_open_skip_gate_is_an_ordinary_gru_step():
     network, steps = gated(open_where=[0, 2])
-    assert torch.equal(network.read(steps), network.cell(steps[2], network.cell(steps[0])))
+    assert torch.equal(SKIP.read(network, steps), network.cell(steps[2], network.cell(steps[0])))
 
 
 def test_a_closed_gate_still_learns():
     network, steps = gated(open_where=[])
-    network.read(steps).sum().backward()
+    SKIP.read(network, steps).sum().backward()
     assert network.gate[2].bias.grad.abs().min() > 0
 
 
@@ -184,7 +186,7 @@ def test_pca_keeps_as_many_components_as_there_are_sources():
 
 
 def test_the_deep_network_has_six_tanh_layers_and_learns_what_no_line_can():
-    assert sum(isinstance(layer, torch.nn.Tanh) for layer in networks.SixTanhLayers(3, 2)) == 6
+    assert sum(isinstance(layer, torch.nn.Tanh) for layer in networks.SixTanhLayers().untrained(3, 2)) == 6
     x = np.random.default_rng(0).normal(size=(600, 2))
     rows = rows_of(x, x[:, 0] * x[:, 1] > 0)
     called = fitted(rows[:400], DeepNetwork(epochs=25, rate=3e-3)).predict_proba(x[400:]).argmax(axis=1)

@@ -5,10 +5,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Flags, Floats
+from predictor.ml.table import Arrays, Flags, Floats
 
 from .linear import Linear
-from .step import Arrays, Rows, Step
+from .step import Rows, Step
 
 LEAST_SLOPE = 0.01  # so that it never reverses or erases the network's order
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Flags, Floats, in_batches
+from predictor.ml.table import Arrays, Flags, Floats, in_batches
 
-from .step import Arrays, Rows, Step
+from .step import Rows, Step
 
 MOST_MISSING = 0.05  # A column with more blanks than this is imputed. With fewer, their rows are left out.
 RIDGE = 0.1

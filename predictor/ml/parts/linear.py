@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Floats
+from predictor.ml.table import Arrays, Floats
 
 from .scaling import spread
-from .step import Arrays, Rows, Step
+from .step import Rows, Step
 
 NEVER = -20.0  # the logit of a class that the data lacks
 

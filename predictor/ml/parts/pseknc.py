@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Floats
+from predictor.ml.table import Arrays, Floats
 
-from .step import Arrays, Rows, Step
+from .step import Rows, Step
 
 LETTERS = 4
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Floats
+from predictor.ml.table import Arrays, Floats
 
-from .step import Arrays, Rows, Step
+from .step import Rows, Step
 
 LEVELS = np.linspace(0.005, 0.995, 67)
 

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import log_softmax
 
 from predictor.ml.progress import Progress
-from predictor.ml.table import Flags, Floats
+from predictor.ml.table import Arrays, Flags, Floats
 
 from .scaling import spread
-from .step import Arrays, Rows, Step, Transform
+from .step import Rows, Step, Transform
 from .swarms import SEARCHES, search
 
 BENDS = (0, 0.15, 0.5, 0.85)  # quantiles

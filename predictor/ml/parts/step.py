@@ -9,9 +9,8 @@ import numpy as np
 
 from predictor.ml.folds import folds
 from predictor.ml.progress import Progress
-from predictor.ml.table import Flags, Floats
+from predictor.ml.table import Arrays, Flags, Floats
 
-Arrays = dict[str, np.ndarray]
 Transform = Callable[[Floats], Floats]
 BY_NAME: dict[str, type[Step]] = {}
 VALIDATION_FOLDS = 5
