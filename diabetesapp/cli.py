@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import home, scratch
+from . import home
 
 HELP = """\
 Usage: ./run [COMMAND], or diabetesapp [COMMAND]
@@ -45,7 +45,7 @@ def main() -> None:
             home.switch_to_demo()
         if command not in LEAVE_NO_TRACE:
             home.create()
-            scratch.use()
+            home.hold_temporary_files()
         # The network is too small to gain from threads, and one thread makes training repeatable.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
         os.environ["DJANGO_SETTINGS_MODULE"] = "diabetesapp.settings"

@@ -1,4 +1,4 @@
-"""The folder that holds an installation's SQLite files and its secret key."""
+"""The folder that holds an installation's SQLite files, its secret key and its working copies."""
 
 import os
 import secrets
@@ -15,9 +15,10 @@ from platformdirs import user_data_path
 
 DATABASE, BROKER, SECRET_KEY = "database.sqlite3", "broker.sqlite3", "secret_key"
 LOCK = "upgrade.lock"
+TEMPORARY = ".diabetesapp-temporary"  # the home may hold the user's own files too
 # How the names of safety copies and of working copies begin.
 BEFORE_UPGRADE, BEFORE_RESTORE, UNFINISHED = "before-upgrade-", "before-restore-", ".diabetesapp-unfinished-"
-SAFETY_COPIES_KEPT, UNFINISHED_KEPT = timedelta(days=30), timedelta(hours=12)
+SAFETY_COPIES_KEPT, UNFINISHED_KEPT, TEMPORARY_KEPT = timedelta(days=30), timedelta(hours=12), timedelta(hours=1)
 
 
 def folder() -> Path:
@@ -64,19 +65,27 @@ def switch_to_demo() -> None:
         os.environ.pop(name, None)
 
 
+def hold_temporary_files() -> None:
+    """They hold uploads. In the home, those that a killed process leaves can be found."""
+    (place := folder() / TEMPORARY).mkdir(mode=0o700, exist_ok=True)
+    tempfile.tempdir = str(place)
+    _delete_older(place, "", TEMPORARY_KEPT)
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder for working copies of patients' data, which the system's temporary folder is no place for."""
+    """A folder for a backup's or a restore's working copy, which may be needed for longer than a temporary file."""
     delete_leftovers(folder())
     with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder()) as name:
         yield Path(name)
 
 
 def tidy() -> None:
-    """Delete the copies that upgrades and restores kept, once they are old, and what a killed backup left."""
+    """Delete the copies that upgrades and restores kept, once they are old, and what a killed process left."""
     for beginning in (BEFORE_UPGRADE, BEFORE_RESTORE):
         _delete_older(folder(), beginning, SAFETY_COPIES_KEPT)
     delete_leftovers(folder())
+    _delete_older(folder() / TEMPORARY, "", TEMPORARY_KEPT)
 
 
 def delete_leftovers(place: Path) -> None:
@@ -85,7 +94,7 @@ def delete_leftovers(place: Path) -> None:
 
 def _delete_older(place: Path, beginning: str, age: timedelta) -> None:
     for path in place.glob(f"{beginning}*"):
-        with suppress(FileNotFoundError, PermissionError):  # another process was quicker, or it is another user's
+        with suppress(OSError):  # another process was quicker, or it is another user's
             if time.time() - path.stat().st_mtime > age.total_seconds():
                 if path.is_dir():
                     shutil.rmtree(path)

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from diabetesapp import home, scratch
+from diabetesapp import home
 from predictor.models import Allowance, Worker
 
 
@@ -24,5 +24,4 @@ def tidy() -> None:
     SessionStore.clear_expired()
     Allowance.objects.filter(until__lt=timezone.now()).delete()
     Worker.objects.exclude(pk__in=Worker.objects.alive()).delete()
-    scratch.tidy()
     home.tidy()

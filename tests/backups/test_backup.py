@@ -2,9 +2,11 @@ import errno
 import json
 import os
 import sqlite3
+import tempfile
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 from zipfile import ZipFile
 
 import psycopg
@@ -130,3 +132,16 @@ def test_tidying_deletes_only_old_safety_copies_and_leftovers(empty):
             os.utime(new.home / name, (time.time() - days * 86400,) * 2)
         home.tidy()
     assert new.files() == list(days_old)[3:]
+
+
+@pytest.mark.parametrize("tidy", [home.tidy, home.hold_temporary_files])
+def test_an_upload_that_a_killed_process_left_is_deleted_after_an_hour(empty, monkeypatch, tidy):
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    with (new := empty()).entered():
+        home.hold_temporary_files()
+        left, in_use = (Path(tempfile.mkdtemp()) for _ in range(2))
+        for folder, minutes in ((left, 61), (in_use, 59)):
+            (folder / "upload.csv").touch()
+            os.utime(folder, (time.time() - minutes * 60,) * 2)
+        tidy()
+    assert list((new.home / home.TEMPORARY).iterdir()) == [in_use]
