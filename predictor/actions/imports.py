@@ -132,4 +132,6 @@ def _clear_away(job: Import) -> None:
 def _delete(rows: QuerySet[RejectedRow] | QuerySet[ImportPart], at_a_time: int = 5000) -> None:
     while some := list(rows.values_list("pk", flat=True)[:at_a_time]):
         rows.filter(pk__in=some).delete()
+        if len(some) < at_a_time:
+            break
         jobs.let_others_write()
