@@ -63,10 +63,11 @@ def remove_staff(*, user: User, by: User) -> None:
 
 @transaction.atomic
 def invite(*, user: User, by: User) -> str:
-    """The path of a link at which they choose a password. Any password or link that they had stops working."""
+    """The path of a link at which they choose a password. Any password, link or token that they had stops working."""
     user.is_active = True
     user.set_unusable_password()
     user.save()
+    _end_any_tokens(user, by)
     audit(by, "invited a member of staff", user)
     return reverse("join", args=[user.pk, default_token_generator.make_token(user)])
 
@@ -78,11 +79,21 @@ def set_up(*, administrator: User, clinic: Clinic) -> None:
 
 
 @transaction.atomic
-def set_password(*, user: User, password: str) -> None:
-    """Their sessions end. Their second factor stays."""
+def set_password(*, user: User, password: str, keep_tokens: bool = False) -> None:
+    """A reset. Their sessions and tokens end, since whoever had the old password may hold either.
+
+    Their second factor stays.
+    """
     user.set_password(password)
     user.save()
+    if not keep_tokens:
+        _end_any_tokens(user, None)
     credentials.report(user=user, change="set a password", by=None)
+
+
+def _end_any_tokens(user: User, by: User | None) -> None:
+    if AuthToken.objects.filter(user=user).exists():
+        revoke_tokens(user=user, by=by)
 
 
 @transaction.atomic

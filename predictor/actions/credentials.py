@@ -18,8 +18,8 @@ from .audit import audit
 
 # By what the audit trail calls it.
 TOLD_AS = {
-    "set a password": "A new password was chosen for your account.",
-    "changed their password": "Your password was changed.",
+    "set a password": "A new password was chosen for your account. Any API tokens that you had have ended.",
+    "changed their password": "Your password was changed. Any API tokens still work, until you revoke them.",
     "set up a second factor": "An authenticator app was set up for your account.",
     "removed their second factor": "Your authenticator app was removed from your account.",
     "cleared a second factor": "An administrator removed your authenticator app from your account.",

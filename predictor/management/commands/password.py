@@ -5,9 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from diabetesapp import database, server
+from diabetesapp import server
 from predictor.actions import accounts, credentials
 from predictor.forms.accounts import JoinForm
+from predictor.management import staff
 from predictor.management.options import Base
 from predictor.models import User
 
@@ -22,18 +23,10 @@ class Command(Base):
         parser.add_argument("--port", type=int, default=server.PORT, help="for the link, when PUBLIC_URL is not set")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not database.has_table(User._meta.db_table):
-            raise CommandError("There are no users yet. Start the service first.")
-        if not database.is_current():
-            raise CommandError("The database is from an earlier release. Start the service first, to upgrade it.")
-        user = User.objects.filter(username__iexact=options["username"]).first()
-        if not user:
-            raise CommandError(f"There is no user “{options['username']}”.")
-        if not user.is_active:
-            raise CommandError(f"{user} has been removed. An administrator can invite them back.")
+        user = staff.named(options["username"])
         if options["ask"]:
             accounts.set_password(user=user, password=_ask(user))
-            self.note(f"{user} has a new password, and is signed out everywhere.")
+            self.note(f"{user} has a new password, is signed out everywhere, and has no API tokens.")
         if options["second_factor"]:
             credentials.clear_second_factor(user=user, by=None)
             self.note(f"{user} has no second factor now, and is signed out everywhere.")

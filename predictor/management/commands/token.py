@@ -1,12 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import CommandError
-
-from diabetesapp import database
 from predictor.actions import accounts
+from predictor.management import staff
 from predictor.management.options import Base
-from predictor.models import User
 
 
 class Command(Base):
@@ -18,11 +15,7 @@ class Command(Base):
         parser.add_argument("--revoke", action="store_true", help="end all of this user's tokens instead")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not database.has_table(User._meta.db_table):
-            raise CommandError(f"There are no users yet. Start the {'demo' if options['demo'] else 'service'} first.")
-        user = User.objects.filter(username__iexact=options["username"]).first()
-        if not user:
-            raise CommandError(f"There is no user “{options['username']}”.")
+        user = staff.named(options["username"], start="demo" if options["demo"] else "service")
         if options["revoke"]:
             self.stdout.write(f"Tokens revoked: {accounts.revoke_tokens(user=user)}")
         else:
