@@ -20,7 +20,7 @@ from predictor.clinical.outcome import Outcome, Prediction
 from predictor.clinical.reading import number_key
 from predictor.models import Assessment, Clinic, Entry, Import, Patient, Status, TrainedModel
 from predictor.models.bulk import Rows
-from predictor.models.entries import DETAILS, OPT_OUT
+from predictor.models.entries import DETAILS, NOTE, OPT_OUT
 
 from . import assessments, audit, duplicates, patients
 from .casenotes import Casenotes
@@ -99,6 +99,10 @@ class Batch:
 
     def end(self, record: Casenotes, outcome: Contact) -> None:
         self._note(record, outcome, "From an imported file.")
+
+    def note_once(self, record: Casenotes, text: str) -> None:
+        if all(entry.text != text for entry in record.entries if entry.kind == NOTE):
+            self._note(record, NOTE, text)
 
     def _note(self, record: Casenotes, kind: str, text: str) -> None:
         entry = Entry(patient=record.patient, kind=kind, text=text, created_by=self.request.by)

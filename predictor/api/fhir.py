@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 from uuid import UUID
 
@@ -109,7 +109,6 @@ class Bundles(AboutAssessments):
         if not clinic:
             valid = (one.report.check(now).answers for one in contents.arrivals)
             return _refusal(errors, (urgency_of_refused(answers, {}, now, Guideline.ADA) for answers in valid))
-        _drop_unusable_details(contents)
         for _ in range(TRIES):
             with suppress(Overtaken):
                 return self._take(contents, clinic)
@@ -127,18 +126,9 @@ class Bundles(AboutAssessments):
             return Response({reading.BUNDLE: ["It has no value that is used here."], "urgency": None}, 400)
         if not batch.assessments:
             audit(self.by, "viewed an assessment", latest)
-        ignored = sorted(set(contents.ignored))
+        unusable = {f"Patient's {name}: it cannot be used" for verdict in verdicts for name in verdict.unusable}
+        ignored = sorted(unusable.union(contents.ignored))
         return accepted(self.assessment(latest.pk), 202 if batch.assessments else 200, ignored=ignored)
-
-
-def _drop_unusable_details(contents: reading.Contents) -> None:
-    """Nobody is there to retype a phone number, and it must not hold up a result."""
-    details = dict(contents.arrivals[0].details)
-    for name in arrivals.VALIDATORS.keys() & details.keys():
-        if arrivals.fault_in(name, details[name]):
-            contents.ignored.append(f"Patient's {name}: it cannot be used")
-            del details[name]
-    contents.arrivals = [replace(one, details=details) for one in contents.arrivals]
 
 
 def _refusal(errors: dict[str, Any], found: Iterable[Urgency | None]) -> Response:

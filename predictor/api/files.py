@@ -63,7 +63,9 @@ class ImportSerializer(serializers.Serializer):
     unchanged = IntegerField(help_text="Rows that were there already.")
     rejected = IntegerField()
     alerts = IntegerField(help_text="Rows that raise an urgent alert.")
-    other_details = IntegerField(help_text="Rows whose phone or email is not the record's, which is kept.")
+    other_details = IntegerField(
+        help_text="Rows whose phone or email was left out: it is unusable, or not the record's."
+    )
     error = TextOrNull()
 
     @extend_schema_field(Choice(STATUSES))

@@ -18,7 +18,7 @@ from predictor.clinical.crossover import clinical_values, read_for_the_rules
 from predictor.clinical.findings import urgency_despite_problems
 from predictor.clinical.problems import Problem
 from predictor.clinical.questionnaires import QUESTIONNAIRES
-from predictor.clinical.reading import is_blank
+from predictor.clinical.reading import DECIMAL_OR_THOUSANDS, is_blank
 from predictor.clinical.reports import EARLIEST, MEASURED_ON
 from predictor.clinical.terms import Guideline, Urgency
 from predictor.clinical.validator import WHOLE_FORM, validate
@@ -91,6 +91,8 @@ class AnswersField(serializers.Field):
     def _text(value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
+        if isinstance(value, float) and DECIMAL_OR_THOUSANDS.fullmatch(str(value)):
+            return f"{value:.4f}"  # JSON's 1.125 is never 1,125
         return "" if value is None else str(value)
 
 

@@ -42,13 +42,21 @@ def read_number(text: str, decimal_mark: str = "") -> float:
     if match := DECIMAL_OR_THOUSANDS.fullmatch(digits):
         small = float(digits.replace(",", "."))
         if match[1] == "," and not decimal_mark:
-            raise Unreadable("ambiguous_number", value=text, small=f"{small:g}", large=round(small * 1000))
+            raise _ambiguous(text, small)
         return small if match[1] == (decimal_mark or ".") else round(small * 1000)
     if match := GROUPED.fullmatch(digits):
         digits = digits.replace(match["group"], "")
     if not PLAIN.fullmatch(digits):
         raise Unreadable("not_a_number", value=text)
     return float(digits.replace(",", "."))  # float() reads the digits of every script
+
+
+def _may_be_thousands(text: str) -> bool:
+    return bool(DECIMAL_OR_THOUSANDS.fullmatch(text.translate(OTHER_MARKS)))
+
+
+def _ambiguous(text: str, small: float) -> Unreadable:
+    return Unreadable("ambiguous_number", value=text, small=f"{small:g}", large=round(small * 1000))
 
 
 @lru_cache(maxsize=50_000)  # A large file repeats the same few thousand cells.
@@ -66,6 +74,8 @@ def read_value(field: Field, unit: Unit | None, text: str, decimal_mark: str) ->
         if text.casefold().endswith(unit.label.casefold()):
             text = text[: -len(unit.label)].strip() or text
         amount = read_number(text, decimal_mark)
+        if not decimal_mark and _may_be_thousands(text) and all(field.allows(amount * n, unit) for n in (1, 1000)):
+            raise _ambiguous(text, amount)
     if amount in field.blanks:
         return None
     if not field.allows(amount, unit):

@@ -16,7 +16,7 @@ from predictor.clinical.reports import DATE_COLUMN, MARKS, MEASURED_ON, Report, 
 from .conventions import A_DATE, DateOrder, UnclearDates
 from .headers import ABOUT_A_REJECT, DETAILS, ID, IGNORED, PRESSURE, PRESSURE_DATE, Headings, key_of
 from .sheets import Row, UnreadableFile
-from .table import Column, Reading, Table
+from .table import ACTIVE, Column, Reading, Table
 
 OUR_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 NOTHING = re.compile(r"0+|none|nil|no|new|pending|tbc|tbd|no (phone|email|number)", re.IGNORECASE)
@@ -102,6 +102,8 @@ class PatientList:
                 counting = not numbered and all(row[place] == str(n) for n, row in enumerate(self.table.rows[:100], 1))
                 holds, options = "" if numbered or counting else "record_number", ["record_number"] * counting
                 columns[place] = replace(column, holds=holds, options=options)
+            elif self.table.may_be_a_status(column):
+                columns[place] = replace(column, holds="", options=[ACTIVE])
             elif column.holds in ("phone", "email") and column.holds in taken:
                 columns[place] = replace(column, holds="")
             taken.add(column.holds)
@@ -118,6 +120,8 @@ class PatientList:
     def _question(self, column: Column, examples: list[str]) -> str:
         if list(column.options) == ["record_number"]:
             return f"Is “{column.heading}” the record number, or does it only count the rows?"
+        if list(column.options) == [ACTIVE]:
+            return f"Does “{column.heading}” say who exercises? If it says who is still registered, ignore it."
         if column.options:
             return f"What does “{column.heading}” hold, and in which unit?"
         if column.seems_a_test:
@@ -192,7 +196,9 @@ class PatientList:
         """For rejected rows. What was said about a column goes into its heading, so nobody is asked twice."""
         headings = []
         for column in self.columns:
-            if column.holds:
+            if column.holds == ACTIVE:
+                headings.append(WORDS[ACTIVE])
+            elif column.holds:
                 obvious = self.table.known.columns.get(key_of(column.heading)) == column.holds
                 headings.append(column.heading if obvious else column.holds)
             else:

@@ -79,7 +79,9 @@ class PeopleFile:
 
     @property
     def notes(self) -> list[str]:
-        return [f"Ignored columns: {', '.join(self.ignored)}"] if self.ignored else []
+        notes = [f"Ignored columns: {', '.join(self.ignored)}"] if self.ignored else []
+        doubtful = (one.heading for one in self._table.columns if one.holds and self._table.may_be_a_status(one))
+        return notes + [f"“{heading}” was read as exercise. Remove it if it means registered." for heading in doubtful]
 
     def __len__(self) -> int:
         return len(self._table.rows)

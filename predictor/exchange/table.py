@@ -25,6 +25,7 @@ TWO_NUMBERS, A_RESULT = re.compile(r"\d\d\D{1,6}\d\d"), re.compile(r"(?<![^\W_])
 AS_A_FRACTION, TO_COME = re.compile(r"0[.,]([0-2]\d)(\d*)"), re.compile("due|next")
 A_DIGIT, WITH_A_UNIT = re.compile(r"\d"), re.compile(r"(.+?) ?[(\[][^()]*[)\]]")
 NOT_KNOWN = ("unknown", "?")
+ACTIVE = "active"
 HOLD_DATES = DATES | {DATE_OF_BIRTH, PRESSURE_DATE}
 
 
@@ -106,6 +107,13 @@ class Table:
         return Column(
             heading, unknown=True, seems_a_test=False in dates, dates_a_test=True in dates and not TO_COME.search(key)
         )
+
+    def may_be_a_status(self, column: Column) -> bool:
+        """In a clinic's own list, `Active` is more often a registration than exercise. Not so among our own names."""
+        if key_of(column.heading) != ACTIVE:
+            return False
+        ours = [one.heading for one in self.columns if one.heading in SCREENING.columns]
+        return column.heading != ACTIVE or not any("_" in heading for heading in ours)
 
     def distinct(self, place: int) -> set[str]:
         return {row[place] for row in self.rows}

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
@@ -47,6 +47,7 @@ class Verdict:
     urgency: Urgency | None = None  # of one that is rejected
     assessment: Assessment | None = None  # the one that it made, or that already holds it
     other_details: bool = False
+    unusable: Collection[str] = ()  # the ways to reach them that were left out
 
 
 def take(arrivals: Sequence[Arrival], batch: Batch) -> list[Verdict]:
@@ -86,6 +87,7 @@ class _Row:
         self.record: Casenotes | None = None
         given = {name: text for name, text in arrival.details.items() if "name" in name or not is_absent(text)}
         self.id = self._id(given.get(ID, ""))
+        self.unusable = {name: given.pop(name) for name in VALIDATORS if name in given and fault_in(name, given[name])}
         self.details = self._details(given)
         self.number = self.details.get("record_number", "")
         self.ended = self._choice(given, "ended", {ending.value: ending for ending in ENDINGS})
@@ -248,7 +250,11 @@ class _Row:
             self.batch.fill_in(record, gaps)
         phone, email = self.details.get("phone"), self.details.get("email", patient.email)
         other_phone = phone and not search.same_phone(phone, patient.phone)
-        verdict.other_details = other_phone or email.lower() != patient.email.lower()
+        verdict.other_details = bool(other_phone or self.unusable) or email.lower() != patient.email.lower()
+        verdict.unusable = list(self.unusable)
+        for name, text in self.unusable.items():  # It must not hold up a result, and a caller may make sense of it.
+            if not getattr(patient, name):
+                self.batch.note_once(record, f"The {name} “{text[:80]}” came with their values, and cannot be used.")
         if self.opted_out and not patient.opted_out and all(entry.kind != OPT_OUT for entry in record.entries):
             self.batch.opt_out(record)
         return len(record.entries) > entries

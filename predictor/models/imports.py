@@ -42,7 +42,7 @@ class Import(WorkerJob):
     unchanged = models.PositiveIntegerField(default=0)
     rejected = models.PositiveIntegerField(default=0)
     alerts = models.PositiveIntegerField(default=0)
-    other_details = models.PositiveIntegerField(default=0)  # rows whose phone or email is not the record's
+    other_details = models.PositiveIntegerField(default=0)  # rows whose phone or email is unusable, or not the record's
 
     objects = ImportQuerySet.as_manager()
 

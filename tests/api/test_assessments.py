@@ -99,6 +99,19 @@ def test_a_revoked_token_stops_working(post, nurse):
     assert post(WELL).status_code == 401
 
 
+def test_a_token_ends_with_a_password_reset_or_a_new_invitation(post, nurse):
+    assert post(WELL).status_code == 202
+    accounts.set_password(user=nurse, password="quite another phrase")
+    assert post(WELL).status_code == 401
+    accounts.issue_token(user=nurse)
+    accounts.invite(user=nurse, by=nurse)
+    assert not nurse.auth_token_set.exists()
+
+
+def test_a_json_number_with_three_decimals_is_not_in_doubt_but_such_text_is(post):
+    assert [post(WELL | {"alt_u_l": alt}).status_code for alt in (9.125, "9.125")] == [202, 400]
+
+
 def test_a_refused_request_still_knows_a_child(post):
     child = {"name": "Bo", "date_of_birth": f"{date.today().year - 11}-01-01", "phone": "none"}
     assert post({"thirst_or_frequent_urination": "yes"}, child).json()["urgency"] == "today"

@@ -87,6 +87,19 @@ def test_a_file_that_cannot_be_read_says_why(read, content, message):
         read(content)
 
 
+def test_a_point_that_may_part_thousands_is_not_guessed_where_both_readings_are_possible(read):
+    (row,) = read(f"age,{BODY},alt_u_l,ketones_mmol_l\n50,f,160,70,1.200,1.200")
+    assert (row[1]["ketones_mmol_l"], len(row[2]), "could be 1.2 or 1200" in row[2][0]) == (1.2, 1, True)
+    for weight, alt in (("70.5", 1.2), ("70,5", 1200)):
+        assert read(f"age;sex;height_cm;weight_kg;alt_u_l\n50;f;160;{weight};1.200")[0][1]["alt_u_l"] == alt
+
+
+@pytest.mark.parametrize(("heading", "noted"), [("Active", True), ("active", False)])
+def test_a_command_says_when_it_takes_a_doubtful_column_for_exercise(tmp_path, heading, noted):
+    (path := tmp_path / "people.csv").write_text(f"age,{BODY},{heading}\n50,f,160,70,Y")
+    assert ("read as exercise" in "".join(PeopleFile(path, TODAY).notes)) == noted
+
+
 def test_a_row_with_a_stray_separator_is_not_misread(read):
     assert "stray separator" in read(f"age,{BODY}\n50,f,160,70,5")[0][2][0]
 

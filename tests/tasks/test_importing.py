@@ -204,7 +204,6 @@ def test_what_is_unclear_is_asked_about_even_with_no_preview(bring, nurse, conte
         (ADA.replace("A1", "1.23457E+11") + ",,", "rounded"),
         (ADA.replace("A1,Ada Example", ",") + ",,", "name or a record number"),
         (ADA.replace("Ada", "A" * 120) + ",,", "longer than"),
-        (f"{ADA},call me,", "phone"),
         (f"{ADA},,2999-01-01", "future"),
         (f"{ADA},,1950-01-01", "before the date of birth"),
         (f"{ADA},,soon", "not a real date"),
@@ -215,6 +214,26 @@ def test_a_bad_row_is_rejected_with_its_reason_and_the_rest_go_in(bring, row, pr
     job = bring(f"{HEADER},phone,measured_on\n{row}\n{BEN},,")
     assert counts(job) == (1, 0, 0, 1)
     assert problem in problems(job)[0]
+
+
+def test_a_phone_or_email_that_cannot_be_used_holds_up_no_result_and_is_noted_once(bring):
+    content = f"{HEADER},phone,email,random_glucose_mg_dl\n{ADA},555 0100 ext 3,ada@,650"
+    job = bring(content)
+    assert (counts(job), job.other_details, ada().alert, ada().phone) == ((1, 0, 0, 0), 1, "emergency", "")
+    assert counts(bring(content.replace(",", ";"))) == (0, 0, 1, 0)
+    assert [entry.text.split("“")[1].split("”")[0] for entry in ada().entries.in_brief()] == ["555 0100 ext 3", "ada@"]
+    assert (counts(bring(content.replace(" ext 3", ""))), ada().phone) == ((0, 1, 0, 0), "555 0100")
+
+
+def test_a_column_called_active_is_not_taken_for_exercise_unasked(bring, nurse):
+    bring(f"{HEADER},active\n{ADA},no")
+    for heading in ("Active", "active"):
+        assert "still registered" in bring(f"mrn,{heading}\nA1,Y").questions[0]
+    assert latest().answers.choice("active") == "no"
+    job = bring("mrn,Active,pulse_bpm\nA1,Y,high", columns={"Active": "active"})
+    returned = b"".join(exports.rejected_rows(job=job, kind="csv", by=nurse))
+    assert counts(bring(returned.replace(b",high", b",70"))) == (0, 1, 0, 0)
+    assert latest().answers.choice("active") == "yes"
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
@@ -317,6 +336,21 @@ def test_a_file_that_cannot_be_used_fails_with_the_reason_and_is_deleted(bring, 
     monkeypatch.setattr(table, "MOST_ROWS", 1)
     job = bring(content)
     assert (job.status, reason in job.error, ImportPart.objects.count()) == ("failed", True, 0)
+
+
+def test_only_a_large_import_renews_the_planners_statistics(bring, monkeypatch):
+    renewed, renew = [], importing.renew_statistics
+    monkeypatch.setattr(importing, "renew_statistics", lambda *tables: renewed.append(renew(*tables)))
+    monkeypatch.setattr(importing, "MANY", 2)
+    bring(f"{HEADER}\n{ADA}")
+    bring(LIST, confirmed=False)
+    assert not renewed
+    bring(LIST)
+    assert len(renewed) == 1
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT reltuples FROM pg_class WHERE oid = 'predictor_patient'::regclass")
+            assert cursor.fetchone() == (2,)
 
 
 def test_a_batch_takes_as_many_queries_as_one_row(bring):
