@@ -1,4 +1,4 @@
-"""Run each from the checkout as `.venv/bin/python -m benchmarks.NAME`. They need the public data."""
+"""`python -m benchmarks` times the product. The other scripts run as `python -m benchmarks.NAME`."""
 
 import os
 

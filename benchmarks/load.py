@@ -10,18 +10,15 @@ import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
 from urllib.parse import urlencode
 
 import numpy as np
 import psutil
 import urllib3
 
-from predictor.clinical.catalogue import ON_THE_PHONE
 from tests.faults import service_on
-from tests.people import phone_form
 
-from .people import real_people
+from .people import a_name, as_phone_form, real_people
 from .report import table
 
 STREAMS = {"Embedded": ("embedded", 5, 100), "PostgreSQL and Redis": ("servers", 20, 300)}  # a second, and seconds
@@ -44,10 +41,7 @@ def by_api(service, person):
 
 
 def by_phone(service, person):
-    typed = {field.stem: person[field.name] for field in ON_THE_PHONE if field.name in person}
-    day = date.today() - timedelta(days=round(365.25 * int(typed.pop("age"))) + random.randint(2, 360))
-    born = {"born_day": day.day, "born_month": day.month, "born_year": day.year}
-    form, headers = phone_form(name=a_name(), **typed, **born), {"Content-Type": "application/x-www-form-urlencoded"}
+    form, headers = as_phone_form(person), {"Content-Type": "application/x-www-form-urlencoded"}
     answer = ask("POST", service.form, [200, 302], headers, urlencode(form))
     if answer.status == 200:  # an unusual height or weight, which the form asks about once
         sure = dict(re.findall(r'name="(\w+_sure)" value="([^"]+)"', answer.data.decode()))
@@ -55,10 +49,6 @@ def by_phone(service, person):
     cookies = {"Cookie": "; ".join(one.split(";")[0] for one in answer.headers.getlist("Set-Cookie"))}
     address, asking = service.address + answer.headers["Location"], cookies | {"HX-Request": "true"}
     return lambda: b"chart-title" in ask("GET", address, [200, 204], asking).data
-
-
-def a_name():
-    return " ".join("".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=7)).title() for _ in range(2))
 
 
 def timed(send, service, person, due):

@@ -2,7 +2,7 @@
 
 
 def table(title, headings, rows):
-    print(f"\n### {title}\n")
+    print(f"\n### {title}\n" if title else "")
     for row in (headings, ["---"] * len(headings), *rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)
 

@@ -1,7 +1,6 @@
-"""Retraining on simulated clinics: how true the chances become, and its time and memory on the real service (Linux)."""
+"""Retraining on simulated clinics: how true the chances become."""
 
 import random
-import time
 from collections import Counter
 from functools import cache
 
@@ -17,24 +16,14 @@ from predictor.ml.adapting import adapt
 from predictor.ml.progress import UNWATCHED
 from predictor.ml.table import tabulate
 from tests import clinics
-from tests.people import AT_RISK, DATASETS
-from tests.service import PASSWORD, Unavailable, postgres_and_redis, wait_for
+from tests.people import DATASETS
 
 from .report import table
-from .service import Browser, peak_mb, running, timings
 
 CLINICS, DEEPER_CLINICS = 100, 10
 TESTING = {
     "10 %, 30 %, 60 %, 90 %, 95 %": clinics.TESTED,
     "0 %, 5 %, 15 %, 50 %, 100 %": (0, 0.05, 0.15, 0.5, 1),
-}
-RUNS = {
-    "Recalibrate, as the worker's first job": {"depth": "recalibrate"},
-    "Recalibrate": {"depth": "recalibrate"},
-    "Fine-tune": {"depth": "fine-tune"},
-    "Train afresh on the clinic": {"depth": "afresh", "data": ["clinic"]},
-    "Train afresh on the public data": {"data": ["public"]},
-    "Train afresh on both": {"data": ["clinic", "public"]},
 }
 
 
@@ -105,38 +94,6 @@ def depths():
     table("AUC over everyone, and verdicts", ["Clinic", "Before", *Depth], rows)
 
 
-def on_the_service(tested, **settings):
-    with running(AT_RISK, **settings) as (service, web):
-        fill = f"from benchmarks.retraining import *; clinics.store(clinics.simulate({tested}, forms=forms()))"
-        assert service.run("shell", "--no-imports", "-c", fill).stderr == ""
-
-        def until_done(choices):
-            start, path = time.perf_counter(), f"training-runs/{service.api('training-runs/', choices)['id']}/"
-            run = wait_for(lambda: (run := service.api(path))["status"] in ("done", "failed") and run, 900, 0.1)
-            assert run["status"] == "done", run["error"]
-            return f"{time.perf_counter() - start:.1f} s"
-
-        cells = list(map(until_done, RUNS.values()))
-        cells.append(f"{peak_mb(next(one for one in web.children() if 'training' in one.cmdline())):.0f} MB")
-        staff, login = Browser(), f"{service.address}/accounts/login/"
-        staff.submit(login, login, login="admin", password=PASSWORD)
-        pages = ["", "retrain/", "monitor/", f"{service.api('models/')['results'][0]['id']}/"]
-        slowest = max(np.percentile(timings(staff.open, [f"{service.address}/models/{p}"] * 20), 95) for p in pages)
-        return [*cells, f"{slowest:.0f} ms"]
-
-
-def speed():
-    columns = {"1,500 tested": on_the_service(1500), "15,000 tested": on_the_service(15_000)}
-    try:
-        with postgres_and_redis() as servers:
-            columns["1,500, PostgreSQL and Redis"] = on_the_service(1500, **servers)
-    except Unavailable as reason:
-        print(f"PostgreSQL and Redis were not measured: {reason}")
-    names = [*RUNS, "Training worker's peak memory", "Slowest page, 95th percentile"]
-    table("From the request to the compared candidate", ["", *columns], zip(names, *columns.values(), strict=True))
-
-
 if __name__ == "__main__":
-    speed()
     calibration()
     depths()

@@ -1,0 +1,1 @@
+"""The parts of `python -m benchmarks`, and what they share."""
