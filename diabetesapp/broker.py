@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from queue import Empty
 from typing import Any
 
+from celery.worker.state import maybe_shutdown
 from kombu.transport import virtual
 from kombu.utils.json import dumps, loads
 
@@ -20,6 +21,7 @@ class Channel(virtual.Channel):
         _execute("REPLACE INTO nudge VALUES (?, ?)", queue, dumps(message))
 
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
+        maybe_shutdown()  # Celery's own loop looks only every two seconds, which Ctrl-C would wait for
         with suppress(sqlite3.Error, OSError):  # the sweep finds the job
             if self._size(queue) and (taken := _execute("DELETE FROM nudge WHERE queue = ? RETURNING message", queue)):
                 return loads(taken[0][0])

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def workers() -> Iterator[None]:
-    running = {queue: _start(queue) for queue in (SCORING, TRAINING)}
+    running = {queue: start_worker("--queue", queue) for queue in (SCORING, TRAINING)}
     stopping = threading.Event()
 
     def restart_the_dead() -> None:
@@ -27,7 +27,7 @@ def workers() -> Iterator[None]:
             for queue, process in running.items():
                 if process.poll() is not None:
                     logger.warning("The %s worker ended with status %s. Starting another.", queue, process.returncode)
-                    running[queue] = _start(queue)
+                    running[queue] = start_worker("--queue", queue)
 
     supervisor = threading.Thread(target=restart_the_dead, daemon=True)
     supervisor.start()
@@ -47,9 +47,9 @@ def workers() -> Iterator[None]:
                 process.wait()
 
 
-def _start(queue: str) -> subprocess.Popen[bytes]:
+def start_worker(*options: str) -> subprocess.Popen[bytes]:
     # In a session of its own, a worker hears of Ctrl-C once, from us, and not from the terminal too.
-    command = [sys.executable, "-P", "-m", "diabetesapp", "worker", "--queue", queue, "--until-stdin-closes"]
+    command = [sys.executable, "-P", "-m", "diabetesapp", "worker", *options, "--until-stdin-closes"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
 
 

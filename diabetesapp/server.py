@@ -7,12 +7,15 @@ import os
 import signal
 import socket
 import warnings
+from functools import cache
 from typing import Any
 
 import waitress
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 
 from predictor.exchange.sheets import MOST_BYTES
 
@@ -47,9 +50,18 @@ def stop_on_signals() -> None:
             signal.signal(stop, signal.default_int_handler)
 
 
+@cache
+def application() -> WSGIHandler:
+    """With every view loaded, so that the first visitor does not wait for them."""
+    warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise's finders need no STATIC_ROOT
+    loaded = get_wsgi_application()
+    reverse("account_login")
+    gc.freeze()  # or each full collection would go through all that is loaded, while requests wait
+    return loaded
+
+
 def serve(listener: socket.socket) -> None:
     """Returns when it is asked to stop."""
-    warnings.filterwarnings("ignore", "No directory at")  # WhiteNoise's finders need no STATIC_ROOT
     # REMOTE_ADDR becomes the address that the outermost proxy saw, whatever its client put before it in the header.
     behind_a_proxy: dict[str, Any] = {
         "url_scheme": "https",
@@ -57,10 +69,8 @@ def serve(listener: socket.socket) -> None:
         "trusted_proxy_count": settings.PROXY_COUNT,
         "trusted_proxy_headers": {"x-forwarded-for"},
     }
-    application = get_wsgi_application()
-    gc.freeze()  # or each full collection would go through all that is loaded, while requests wait
     waitress.serve(
-        application,
+        application(),
         sockets=[listener],
         threads=8,
         ident="diabetesapp",

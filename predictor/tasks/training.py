@@ -8,7 +8,7 @@ import logging
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 MOST_UPLOADED_ROWS = 150_000
 BEAT_SECONDS = 5
+NO_RUNS = (Import, Upload, Comparison)
 logger = logging.getLogger(__name__)
 
 
@@ -45,9 +46,8 @@ def prepare() -> None:
         os.nice(10)  # where cores are short, patients' results go first
 
 
-def drain() -> None:
-    """The quick kinds of job come first, since someone is waiting at a page for them."""
-    while (claimed := next((found for kind in WORK if (found := jobs.claim(kind, 1)) is not None), None)) is not None:
+def drain(kinds: Sequence[type[WorkerJob]] = (*NO_RUNS, TrainingRun)) -> None:
+    while (claimed := next((found for kind in kinds if (found := jobs.claim(kind, 1)) is not None), None)) is not None:
         for job in claimed:
             try:
                 with _keeping_the_lease(job):

@@ -6,7 +6,6 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from importlib import import_module
 from uuid import uuid4
 
 from django.conf import settings
@@ -17,47 +16,69 @@ from predictor.actions import mail, patients, upkeep
 from predictor.models import Clinic
 from predictor.models.workers import BEAT_SECONDS
 
+from . import runs, training
+
+Chore = Callable[[], None]
 SWEEP_SECONDS, CALENDAR_SECONDS = 2, 300
 # Of the embedded broker. Each poll costs CPU, and only a patient notices the wait.
 POLL_SECONDS = {SCORING: 0.04, TRAINING: 0.5}
 logger = logging.getLogger(__name__)
 
 
-def work(queue: str) -> None:
-    jobs = import_module(f"predictor.tasks.{queue}")  # it has prepare, drain and reclaim
-    jobs.prepare()
-    gc.freeze()  # or each full collection would go through all of torch, while patients wait
-    one_at_a_time = threading.Lock()
+def score() -> None:
+    from . import scoring
 
-    def drain() -> None:
-        with one_at_a_time:
-            jobs.drain()
+    scoring.prepare()
+    one_at_a_time = threading.Lock()
 
     def explain_imports() -> None:
         more = True
         while more:
             with one_at_a_time:
-                jobs.drain()  # whoever is waiting comes first
-                more = jobs.explain_a_few()
+                scoring.drain()  # whoever is waiting comes first
+                more = scoring.explain_a_few()
             time.sleep(0.002)  # the lock is not fair
+
+    # Each apart, so that neither a slow mail server nor a long list delays anything else.
+    _keep_doing(explain_imports)
+    _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
+    if settings.MAIL_IS_SET_UP:
+        _keep_doing(mail.send_what_is_due)
+    _consume(SCORING, scoring.reclaim, _holding(one_at_a_time, scoring.drain))
+
+
+def train() -> None:
+    training.prepare()
+    _keep_doing(runs.start_if_one_waits)  # even during a long import
+    drain = _holding(threading.Lock(), lambda: training.drain(training.NO_RUNS))
+    _consume(TRAINING, training.reclaim, runs.start_if_one_waits, drain)
+
+
+def _holding(lock: threading.Lock, chore: Chore) -> Chore:
+    def held() -> None:
+        with lock:
+            chore()
+
+    return held
+
+
+def _consume(queue: str, reclaim: Chore, *when_nudged: Chore) -> None:
+    """Returns when it is asked to stop."""
 
     @app.task(name=queue)
     def nudged() -> None:
-        _survive(drain)
+        for chore in when_nudged:
+            _survive(chore)
 
+    gc.freeze()  # or each full collection would go through all that is loaded, while patients wait
     me = uuid4()
     _keep_doing(lambda: upkeep.report_alive(worker_id=me, queue=queue), seconds=BEAT_SECONDS)
-    _keep_doing(jobs.reclaim, drain)
+    _keep_doing(reclaim, *when_nudged)
     _keep_doing(upkeep.tidy, seconds=CALENDAR_SECONDS)
-    if queue == SCORING:  # apart, so that neither a slow mail server nor a long list delays anything else
-        _keep_doing(explain_imports)
-        _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
-        if settings.MAIL_IS_SET_UP:
-            _keep_doing(mail.send_what_is_due)
     if not settings.REDIS_URL:
         app.conf.broker_transport_options["polling_interval"] = POLL_SECONDS[queue]
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # its concern is pickle, which is off
-    # The solo pool runs tasks in this process: no fork under torch, and one copy of it in memory.
+    # The solo pool runs tasks in this process: no fork beside threads, and one copy of the models in memory.
     app.Worker(
         hostname=f"{queue}@diabetesapp",
         queues=[queue],
@@ -70,7 +91,7 @@ def work(queue: str) -> None:
     _survive(lambda: upkeep.report_stopped(worker_id=me))
 
 
-def _keep_doing(*chores: Callable[[], None], seconds: float = SWEEP_SECONDS) -> None:
+def _keep_doing(*chores: Chore, seconds: float = SWEEP_SECONDS) -> None:
     def again_and_again() -> None:
         while True:
             for chore in chores:
@@ -80,7 +101,7 @@ def _keep_doing(*chores: Callable[[], None], seconds: float = SWEEP_SECONDS) -> 
     threading.Thread(target=again_and_again, daemon=True).start()
 
 
-def _survive(chore: Callable[[], None]) -> None:
+def _survive(chore: Chore) -> None:
     try:
         close_old_connections()
         chore()

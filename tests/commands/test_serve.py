@@ -23,6 +23,10 @@ def alive(processes):
     return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
 
 
+def loaded_by(processes):
+    return " ".join(part.path for process in processes for part in process.memory_maps())
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_leaves_no_process_behind(service, how):
     launcher = service.start("--port", service.port)
@@ -67,6 +71,28 @@ def test_the_launcher_replaces_a_killed_worker(service):
     service.add_clinic()
     next(child for child in psutil.Process(launcher.pid).children() if "scoring" in child.cmdline()).kill()
     assert service.assess(AT_RISK)["status"] == "done"
+
+
+def test_an_import_does_not_wait_for_a_retraining_and_no_process_keeps_torch_afterwards(datasets, service):
+    web = psutil.Process(service.start("--port", service.port).pid)
+    service.add_clinic()
+    worker = next(child for child in web.children() if "training" in child.cmdline())
+    run = service.api("training-runs/", {"questionnaire": "pima", "recipe": "plain-dnn", "data": ["public"]})
+
+    def status(kind, job):
+        return service.api(f"{kind}/{job['id']}/")["status"]
+
+    wait_for(lambda: status("training-runs", run) == "running")
+    (trainer,) = worker.children()
+    wait_for(lambda: "libtorch" in loaded_by([trainer]))
+    trainer.suspend()  # while it loads torch, and so holds no lock
+    try:
+        job = service.upload(b"name,age,sex,height_cm,weight_kg\nAda Example,50,f,160,70\n", start="true")
+        wait_for(lambda: status("imports", job) == "done")
+    finally:
+        trainer.resume()
+    wait_for(lambda: status("training-runs", run) == "done" and not alive([trainer]))
+    assert "libtorch" not in loaded_by(alive([web, *web.children(recursive=True)]))
 
 
 @pytest.mark.thorough

@@ -1,11 +1,13 @@
 import time
 from argparse import SUPPRESS, ArgumentParser
+from importlib import import_module
 from typing import Any
 
 from diabetesapp import database, languages, launcher
 from diabetesapp.celery import SCORING, TRAINING
 from predictor.management.options import Base
-from predictor.tasks.worker import work
+from predictor.models import TrainingRun
+from predictor.tasks import training, worker
 
 
 class Command(Base):
@@ -14,15 +16,21 @@ class Command(Base):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=[SCORING, TRAINING], default=SCORING)
         parser.add_argument("--until-stdin-closes", action="store_true", help=SUPPRESS)
+        parser.add_argument("--waiting-runs", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["until_stdin_closes"]:
+        if launched := options["until_stdin_closes"]:
             launcher.end_with_parent()
-        if not database.is_current():
+        if options["waiting_runs"]:
+            training.prepare()
+            training.drain([TrainingRun])
+            return
+        import_module(f"predictor.tasks.{options['queue']}")  # while the web process sets up the database
+        if not launched and not database.is_current():
             self.note("Waiting for the web process to bring the database up to date.")
-            while not database.is_current():
-                time.sleep(1)
+        while not database.is_current():
+            time.sleep(0.2)
         languages.compile_all()
         self.stdout.write(f"Working on the {options['queue']} queue. Press Ctrl-C to stop.")
         self.stdout.flush()
-        work(options["queue"])
+        {SCORING: worker.score, TRAINING: worker.train}[options["queue"]]()
