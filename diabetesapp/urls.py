@@ -1,5 +1,8 @@
 """Every URL. A view needs a login unless it is marked `login_not_required`."""
 
+from allauth.account import views as account
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as totp
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
@@ -16,6 +19,8 @@ from predictor.views import (
     follow_up,
     language,
     model_card,
+    outages,
+    own_account,
     patient_form,
     patient_result,
     people,
@@ -33,8 +38,6 @@ from predictor.views import (
     worklist,
 )
 
-from . import account_urls
-
 
 class Spreadsheet(StringConverter):
     regex = "|".join(TYPES)
@@ -50,6 +53,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 handler404, handler500 = not_found, language.server_error
+handler429 = outages.too_many_tries  # allauth looks for it here
 
 urlpatterns = [
     # Patients
@@ -112,6 +116,7 @@ urlpatterns = [
     path("models/<uuid:model_id>/", trained_models.one, name="model"),
     path("models/<uuid:model_id>/activate/", trained_models.activate, name="activate"),
     path("models/<uuid:model_id>/compare/", trained_models.compare, name="compare"),
+    path("models/<uuid:model_id>/delete/", trained_models.delete, name="delete_model"),
     path("models/<uuid:model_id>/file/", trained_models.download, name="download_model"),
     path("models/retrain/", training.retrain, name="retrain"),
     path("models/uploads/", training.upload, name="upload"),
@@ -127,8 +132,21 @@ urlpatterns = [
     path("clinics/<uuid:clinic_id>/test-email/", administration.test_mail, name="test_mail"),
     path("staff/invite/", staff_accounts.invite, name="invite_staff"),
     path("staff/<uuid:user_id>/", staff_accounts.change, name="change_staff"),
-    # Signing in
-    *account_urls.urlpatterns,
+    # Signing in, and one's own account. There is no signing up, so allauth's own URLs are not included.
+    path("join/<uuid:user_id>/<str:token>/", staff_accounts.join, name="join"),
+    path("accounts/login/", own_account.sign_in, name="account_login"),
+    path("accounts/login/code/", own_account.enter_a_code, name="mfa_authenticate"),
+    path("accounts/login/alerts/", alerts.after_sign_out, name="signed_out_alerts"),
+    path("accounts/logout/", account.logout, name="account_logout"),
+    path("accounts/inactive/", account.account_inactive, name="account_inactive"),
+    path("accounts/forgot/", own_account.forgot_password, name="forgot_password"),
+    path("accounts/", own_account.account, name="mfa_index"),
+    path("accounts/confirm/", account.reauthenticate, name="account_reauthenticate"),
+    path("accounts/password/", account.password_change, name="account_change_password"),
+    path("accounts/app/", totp.activate_totp, name="mfa_activate_totp"),
+    path("accounts/app/remove/", totp.deactivate_totp, name="mfa_deactivate_totp"),
+    path("accounts/codes/", codes.view_recovery_codes, name="mfa_view_recovery_codes"),
+    path("accounts/codes/new/", codes.generate_recovery_codes, name="mfa_generate_recovery_codes"),
     # Scripts
     path("health/", status.health, name="health"),
     path("ready/", status.ready, name="ready"),

@@ -11,11 +11,17 @@ htmx.onLoad((page) => {
   for (const input of page.querySelectorAll("[data-most-bytes]")) {
     input.onchange = () => input.setCustomValidity(input.files[0]?.size > input.dataset.mostBytes ? input.dataset.tooLarge : "");
   }
+  for (const select of page.querySelectorAll("[data-guess-time-zone]")) {
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    if (!select.value && [...select.options].some(({ value }) => value === timeZone)) select.value = timeZone;
+  }
   for (const button of page.querySelectorAll("[data-copy]")) {
     button.hidden = !navigator.clipboard;
     button.onclick = () => navigator.clipboard.writeText(button.dataset.copy).then(() => (button.textContent = "Copied"));
   }
 });
+
+addEventListener("click", ({ target }) => target.closest(".menu") || document.querySelector(".menu")?.removeAttribute("open"));
 
 // A page that updates itself is sent to the sign-in page once its session ends. Go there, and leave no patient on show.
 addEventListener("htmx:beforeSwap", (event) => {

@@ -1,4 +1,4 @@
-"""Storing models, comparing them, and choosing the one that scores."""
+"""Storing models, comparing them, choosing the one that scores, and deleting unused ones."""
 
 import hashlib
 from contextlib import suppress
@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from diabetesapp.celery import TRAINING, nudge
 from predictor.clinical.retraining import Verdict
-from predictor.models import Comparison, Status, TrainedModel, User
+from predictor.models import Comparison, Status, TrainedModel, TrainingRun, User
+from predictor.models.jobs import OPEN
+from predictor.models.trained_models import ACTIVATED
 
 from . import jobs
 from .audit import audit
@@ -49,12 +51,15 @@ def activate(*, model: TrainedModel, by: User) -> None:
         raise Refused(CANNOT_RUN)
     with transaction.atomic():
         now = _lock(model.questionnaire)
-        model.refresh_from_db(fields=["active", "activated_at"])
+        try:
+            model.refresh_from_db(fields=["active", "activated_at"])
+        except TrainedModel.DoesNotExist:
+            raise Refused("It has just been deleted.") from None
         if now == model:
             return
         comparison = model.comparisons.filter(against=now, status=Status.DONE).first()
         if model.activated_at or model.form.research or (comparison and not comparison.refusal):
-            audit(by, "rolled back to a model" if model.activated_at else "activated a model", model)
+            audit(by, "rolled back to a model" if model.activated_at else ACTIVATED, model)
             _switch_to(model)
             return
     if comparison:
@@ -111,6 +116,19 @@ def _concluded(model: TrainedModel, report: dict[str, Any]) -> dict[str, Any]:
         stands = Verdict.WORSE, f"It was found worse beside {last.against}, and nothing since shows it to be better."
         report = report | {"verdict": Verdict.WORSE, "findings": [stands, *report["findings"]]}
     return {"status": Status.DONE, "verdict": report["verdict"], "report": report}
+
+
+@transaction.atomic
+def delete(*, model: TrainedModel, by: User) -> None:
+    """Its file and comparisons go. The run that made it stays."""
+    _lock(model.questionnaire)
+    if not TrainedModel.objects.never_used().filter(pk=model.pk).exists():
+        raise Refused("Only a candidate of your own that has never been active can be deleted.")
+    if model.comparisons.filter(status__in=OPEN).exists():
+        raise Refused("It is being compared. Try again when that has finished.")
+    audit(by, "deleted a model", model)
+    TrainingRun.objects.filter(model=model).update(model=None)
+    TrainedModel.objects.filter(pk=model.pk).delete()
 
 
 def download(*, model: TrainedModel, by: User) -> bytes:

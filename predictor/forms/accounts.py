@@ -40,10 +40,16 @@ class StaffForm(forms.ModelForm):
         model = User
         fields = ["username", "email", "works_in", "is_administrator"]
         labels = {"is_administrator": "Administrator"}
-        help_texts = {"username": "", "is_administrator": "Can add clinics and staff, and retrain the model."}
+        help_texts = {
+            "username": "",
+            "email": "Optional. Where email is set up, their invitation and password resets go here.",
+            "is_administrator": "Can add clinics and staff, retrain, read the audit trail and erase patients.",
+        }
 
     def __init__(self, data: Any, by: User, instance: User | None = None) -> None:
-        super().__init__(data, instance=instance, initial={"works_in": instance.own_clinics if instance else []})
+        only_clinic = Clinic.objects.all() if Clinic.objects.count() == 1 else []
+        works_in = instance.own_clinics if instance else only_clinic
+        super().__init__(data, instance=instance, initial={"works_in": works_in})
         # So there is always an administrator left.
         self.fields["is_administrator"].disabled = instance == by
 

@@ -18,6 +18,13 @@ TEXTS = {
     "consent_text": ("Consent terms", "One point on each line. Leave it empty for the standard terms."),
     "privacy_text": ("Privacy notice", "Patients can open it under the consent terms."),
 }
+SECTIONS = (
+    ("The clinic", "", ("name", "time_zone", "body_units", "lab_units", "guideline")),
+    ("Whom patients call", "", ("phone", "emergency", "out_of_hours")),
+    ("Urgent results", "", ("duty",)),
+    ("Opening hours", "Like 08:30-12:00, 13:00-17:30. Leave a closed day empty.", ("hours_",)),
+    ("Consent and privacy", "A language that you leave empty shows your text in another.", tuple(TEXTS)),
+)
 
 
 def time_zones() -> list[tuple[str, str]]:
@@ -52,18 +59,34 @@ class HoursField(forms.CharField):
 
 
 class FirstClinicForm(forms.ModelForm):
-    time_zone = forms.ChoiceField(choices=time_zones)
+    time_zone = forms.ChoiceField(choices=time_zones, widget=forms.Select({"data-guess-time-zone": True}))
     # Patients' pages dial these, so each must be one number.
     emergency_number = forms.RegexField(
         r"^\+?[0-9][0-9 ]{1,18}$",
-        help_text="One number, such as 911.",
+        help_text="The one for an ambulance, such as 911, 999 or 112. A patient who is very unwell is told to call it.",
         error_messages={"invalid": "Enter one number, in digits."},
     )
-    phone = forms.CharField(label="Clinic's phone number", max_length=30, required=False, validators=[validate_phone])
+    phone = forms.CharField(
+        label="Clinic's phone number",
+        help_text="Patients who need a test get a button that calls it.",
+        max_length=30,
+        required=False,
+        validators=[validate_phone],
+    )
 
     class Meta:
         model = Clinic
         fields = ["name", "time_zone", "emergency_number", "phone", "body_units", "lab_units", "guideline"]
+        help_texts = {"guideline": "Whose limits decide that a blood result is prediabetes. Those for diabetes agree."}
+
+    @property
+    def sections(self) -> list[tuple[str, str, list[forms.BoundField]]]:
+        """Each heading and hint, with those of its fields that this form has."""
+        found = (
+            (heading, hint, [field for prefix in prefixes for field in self if field.name.startswith(prefix)])
+            for heading, hint, prefixes in SECTIONS
+        )
+        return [(heading, hint, fields) for heading, hint, fields in found if fields]
 
 
 class ClinicForm(FirstClinicForm):
@@ -79,7 +102,9 @@ class ClinicForm(FirstClinicForm):
     class Meta(FirstClinicForm.Meta):
         fields = [*FirstClinicForm.Meta.fields, "out_of_hours_number", "duty_email"]
         labels = {"duty_email": "Duty clinician's email"}
-        help_texts = {"duty_email": "It is told of urgent results. If it is empty, all the clinic's staff are."}
+        help_texts = FirstClinicForm.Meta.help_texts | {
+            "duty_email": "Urgent results are reported to it. If it is empty, they go to all the clinic's staff."
+        }
 
     def __init__(self, data: Any, instance: Clinic | None = None) -> None:
         super().__init__(data, instance=instance)
@@ -96,18 +121,6 @@ class ClinicForm(FirstClinicForm):
                     max_length=5000,
                     widget=forms.Textarea({"rows": 4, "lang": code}),
                 )
-
-    @property
-    def sections(self) -> list[tuple[str, str, list[forms.BoundField]]]:
-        def starting(*prefixes: str) -> list[forms.BoundField]:
-            return [field for prefix in prefixes for field in self if field.name.startswith(prefix)]
-
-        return [
-            ("The clinic", "", starting("name", "time_zone", "body_units", "lab_units", "guideline")),
-            ("Whom to call", "", starting("phone", "emergency", "out_of_hours", "duty")),
-            ("Opening hours", "Like 08:30-12:00, 13:00-17:30. Leave a closed day empty.", starting("hours_")),
-            ("Consent and privacy", "A language that you leave empty shows your text in another.", starting(*TEXTS)),
-        ]
 
     def save(self, commit: bool = True) -> Clinic:
         given = self.cleaned_data

@@ -9,13 +9,26 @@ from predictor.clinical.questionnaires import QUESTIONNAIRES, trained_on
 from predictor.clinical.retraining import DONE, Verdict
 from predictor.installed import MODEL_FORMAT
 
+from .audit import AuditEntry, kind_of
 from .base import Record
 from .jobs import OPEN, Job, Status
+
+ACTIVATED = "activated a model"  # in the audit trail
 
 
 class TrainedModelQuerySet(models.QuerySet["TrainedModel"]):
     def in_use(self, questionnaire: str) -> Self:
         return self.filter(questionnaire=questionnaire, active=True)
+
+    def never_used(self) -> Self:
+        """Only the audit trail knows that a model was active once it has been rolled back from.
+
+        A shipped model does not count, since the next worker to start would store it again.
+        """
+        once_active = AuditEntry.objects.filter(kind=kind_of(ACTIVATED), action=ACTIVATED)
+        results = TrainedModel.objects.filter(pk=models.OuterRef("pk"), result__isnull=False)
+        candidates = self.filter(~models.Exists(results), shipped=False, active=False, activated_at=None)
+        return candidates.exclude(pk__in=once_active.values("subject_id"))
 
 
 class WithoutFile(models.Manager.from_queryset(TrainedModelQuerySet)):  # type: ignore[misc]

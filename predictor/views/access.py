@@ -10,10 +10,10 @@ from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django_htmx.middleware import HtmxDetails
 
-from predictor.models import Assessment, Patient, User
+from predictor.models import Assessment, Entry, Patient, User
 
 
 class PageRequest(HttpRequest):
@@ -22,6 +22,7 @@ class PageRequest(HttpRequest):
 
 class StaffRequest(PageRequest):
     user: User  # LoginRequiredMiddleware has seen to it
+    patients_found: tuple[UUID, ...]
 
 
 def administrators_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -51,11 +52,33 @@ def recently_signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpR
 
 def find_patient(request: StaffRequest, patient_id: UUID) -> Patient:
     """Or the record that it has been merged into."""
-    return get_object_or_404(Patient.objects.visible_to(request.user).select_related("clinic"), pk=patient_id).current
+    found = get_object_or_404(Patient.objects.visible_to(request.user).select_related("clinic"), pk=patient_id)
+    _note(request, found.pk)
+    return found.current
 
 
 def find_assessment(request: StaffRequest, assessment_id: UUID) -> Assessment:
-    return get_object_or_404(Assessment.objects.visible_to(request.user), pk=assessment_id)
+    found = get_object_or_404(Assessment.objects.visible_to(request.user), pk=assessment_id)
+    _note(request, found.patient_id)
+    return found
+
+
+def find_entry(request: StaffRequest, entry_id: UUID) -> Entry:
+    found = get_object_or_404(Entry, pk=entry_id, patient__in=Patient.objects.visible_to(request.user))
+    _note(request, found.patient_id)
+    return found
+
+
+def _note(request: StaffRequest, patient_id: UUID) -> None:
+    request.patients_found = (*getattr(request, "patients_found", ()), patient_id)
+
+
+def erased_meanwhile(request: HttpRequest) -> HttpResponse | None:
+    """For a view that has failed. An erasure can come between finding a patient and any later statement."""
+    found = set(getattr(request, "patients_found", ()))
+    if Patient.objects.filter(pk__in=found).count() < len(found):
+        return render(request, "privacy/erased.html", status=404)
+    return None
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

@@ -6,6 +6,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
 from cryptography.fernet import InvalidToken
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
@@ -13,13 +14,19 @@ from django.urls import reverse
 from diabetesapp import sealing
 from predictor.models import User
 
-from . import sessions
+from . import outages, sessions
 
 
 class AccountAdapter(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "too_many_login_attempts": "Too many wrong tries. Wait five minutes, then try again."
     }
+
+    def validation_error(self, code: str, *arguments: object) -> ValidationError:
+        if code == "too_many_login_attempts":
+            outages.raise_unless_tries_are_counted()
+        error: ValidationError = super().validation_error(code, *arguments)
+        return error
 
     def is_reauthentication_required(self, **_: Any) -> bool:
         """To allauth, having just signed in does not count."""

@@ -24,7 +24,9 @@ def setup_path() -> str | None:
 
 @login_not_required
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    if not constant_time_compare(reverse("setup", args=[token]), setup_path() or ""):
+    if not (path := setup_path()):
+        return render(request, "staff/setup_ended.html", status=404)
+    if not constant_time_compare(reverse("setup", args=[token]), path):
         raise Http404
     data = posted(request)
     person, clinic = AdministratorForm(data), FirstClinicForm(data)
@@ -32,10 +34,4 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
         administrator = person.save(commit=False)
         accounts.set_up(administrator=administrator, clinic=clinic.save(commit=False))
         return perform_login(request, administrator)
-    context = {
-        "title": "Set up your clinic",
-        "intro": "This makes your own account, as the administrator, and your first clinic.",
-        "forms": [person, clinic],
-        "button": "Create the clinic",
-    }
-    return render(request, "staff/simple_form.html", context)
+    return render(request, "staff/setup.html", {"forms": [person, clinic], "person": person, "form": clinic})

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -14,9 +14,9 @@ from predictor.actions.audit import audit
 from predictor.clinical.advice import CONFIRMATION
 from predictor.clinical.terms import Confirmation
 from predictor.forms.follow_up import ContactForm, DiagnosisForm, NoteForm
-from predictor.models import Entry, Patient
+from predictor.models import Patient
 
-from .access import StaffRequest, find_patient, posted
+from .access import StaffRequest, find_entry, find_patient, posted
 from .record import overview
 from .tags import word
 from .values import blood_tests
@@ -54,14 +54,15 @@ def contact(request: StaffRequest, patient_id: UUID) -> HttpResponse:
 def note(request: StaffRequest, patient_id: UUID) -> HttpResponse:
     patient, form = find_patient(request, patient_id), NoteForm(posted(request))
     if not form.is_valid():
-        return render(request, "staff/simple_form.html", {"title": "Add a note", "forms": [form], "button": "Save"})
+        audit(request.user, "viewed a patient", patient)
+        return render(request, "staff/note.html", {"patient": patient, "form": form})
     follow_up.add_note(patient=patient, text=form.cleaned_data["text"], by=request.user, key=form.entry_key(patient))
     return redirect(reverse("patient", args=[patient.pk]) + "#timeline")
 
 
 @require_POST
 def undo(request: StaffRequest, entry_id: UUID) -> HttpResponse:
-    entry = get_object_or_404(Entry, pk=entry_id, patient__in=Patient.objects.visible_to(request.user))
+    entry = find_entry(request, entry_id)
     follow_up.undo(entry=entry, by=request.user)
     if entry.in_error_at:
         messages.success(request, "Undone. It stays on the timeline, marked as entered in error.")

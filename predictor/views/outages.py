@@ -1,11 +1,13 @@
-"""What people are told when the database is down, locked or full. Nothing here needs it."""
+"""What people are told when the database is down, locked or full. No page here needs it."""
 
 import logging
 import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from uuid import uuid4
 
+from django.core.cache import cache
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -33,6 +35,18 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if for_a_script:
         return _try_later(JsonResponse({"detail": "The database is down, busy or full. Send this again later."}))
     return _try_later(HttpResponse(render_to_string("503.html")))
+
+
+def raise_unless_tries_are_counted() -> None:
+    """Django's database cache hides a write that fails, and allauth then takes every try for one too many."""
+    if not cache.add(probe := uuid4().hex, True):
+        raise OperationalError("The database takes no writes, so tries cannot be counted")
+    cache.delete(probe)
+
+
+def too_many_tries(request: HttpRequest, wait: str = "a few minutes") -> HttpResponse:
+    raise_unless_tries_are_counted()
+    return render(request, "429.html", {"wait": wait}, status=429)
 
 
 def keeping_answers(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

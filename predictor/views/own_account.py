@@ -1,5 +1,6 @@
 """A member of staff's own account, and their ways back into it."""
 
+from allauth.account.views import login
 from allauth.core import ratelimit
 from allauth.mfa.base import views as mfa
 from allauth.mfa.models import Authenticator
@@ -15,7 +16,16 @@ from predictor.actions import credentials
 from predictor.forms.accounts import ForgottenPasswordForm
 from predictor.models import User
 
+from . import outages
 from .access import StaffRequest, posted, site_address
+
+
+@login_not_required
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if not User.objects.exists():
+        return render(request, "account/not_set_up.html")
+    response: HttpResponse = login(request)
+    return response
 
 
 def account(request: StaffRequest) -> HttpResponse:
@@ -43,10 +53,10 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not there is such an account."""
     form = ForgottenPasswordForm(posted(request))
     if not settings.MAIL_IS_SET_UP or not form.is_valid():
-        return render(request, "account/forgot_password.html", {"forms": [form], "mail": settings.MAIL_IS_SET_UP})
+        return render(request, "account/forgot_password.html", {"form": form, "mail": settings.MAIL_IS_SET_UP})
     who = form.cleaned_data["who"]
     if not ratelimit.consume(request, action="reset_password", key=who.upper()):
-        return render(request, "429.html", {"wait": "an hour"}, status=429)
+        return outages.too_many_tries(request, wait="an hour")
     for user in User.objects.filter(Q(username__iexact=who) | Q(email__iexact=who), is_active=True).exclude(email=""):
         credentials.email_a_reset_link(user=user, site=site_address(request))
     messages.success(request, "If that account has an email address, a link is on its way. It works for an hour.")

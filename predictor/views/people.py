@@ -81,4 +81,5 @@ def merge(request: StaffRequest, patient_id: UUID, other_id: UUID) -> HttpRespon
         "sexes": sexes,
     }
     differences = [name for name, (one, other) in compared.items() if one and other and one != other]
-    return render(request, "staff/merge.html", {"pair": zip(pair, sexes, strict=True), "differences": differences})
+    context = {"pair": zip(pair, sexes, strict=True), "differences": differences, "opened_from": patient_id}
+    return render(request, "staff/merge.html", context)

@@ -14,6 +14,7 @@ from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import FROM_STAFF, ON_THE_PHONE, SCREENING
 from predictor.clinical.glycaemia import above_target
 from predictor.clinical.questionnaires import RESEARCH
+from predictor.clinical.terms import Confirmation
 from predictor.clinical.urgency import RULES
 from predictor.forms.follow_up import ContactForm, NoteForm
 from predictor.models import Assessment, Duplicate, Patient
@@ -75,7 +76,9 @@ def _show(request: StaffRequest, patient: Patient, shown: Assessment | None) -> 
     duplicates = [pair.later if pair.earlier == patient else pair.earlier for pair in pairs]
     audit_list(request.user, duplicates)
     uncounted = Answers({name: value for name, value in shown.brought.items() if answers.get(name) != value})
+    confirmed = outcome.findings.confirmation not in (None, Confirmation.NEEDED)
     context |= {
+        "offer_diagnosis": confirmed and shown == context["latest"] and not patient.ended,
         "notes": list(advice.for_staff(answers, outcome, patient.clinic.now())),
         "above_target": above_target(answers),
         "comparisons": changes.shown(answers, outcome),

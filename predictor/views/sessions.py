@@ -12,6 +12,9 @@ from django.shortcuts import redirect
 from predictor.actions.audit import audit
 from predictor.models import User
 
+from .access import erased_meanwhile
+from .outages import OUTAGES
+
 BEGAN, USED, SECOND_FACTOR = "began_at", "used_at", "second_factor_of"  # in the session
 NOTE_USE_EVERY = 20  # seconds, so that most requests write nothing
 WATCH, WATCH_FOR = "watch", 24 * 3600  # the cookie with which a browser goes on counting urgent results
@@ -70,9 +73,10 @@ class StaffSessions:
             return None
         return redirect("mfa_activate_totp")
 
-    def process_exception(self, request: HttpRequest, error: Exception) -> None:
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, PermissionDenied) and isinstance(request.user, User):
             audit(request.user, "was refused a page", request.user)
+        return None if isinstance(error, OUTAGES) else erased_meanwhile(request)
 
 
 def _has_run_out(request: HttpRequest) -> bool:

@@ -61,7 +61,7 @@ def invite_one(request: StaffRequest, patient_id: UUID) -> HttpResponse:
     audit(request.user, "viewed a patient", patient)
     working = (link for link in PersonalLink.objects.leading_to(patient) if link.works)
     context = {"patient": patient, "invitations": list(_offers(working, site)), "mail": settings.MAIL_IS_SET_UP}
-    return render(request, "staff/invite_one.html", context)
+    return render(request, "staff/invite_one.html", context | {"site": site})
 
 
 def invite_list(request: StaffRequest) -> HttpResponseBase:
@@ -93,6 +93,7 @@ def invite_list(request: StaffRequest) -> HttpResponseBase:
     on_the_page = how == "page" and counts["invitable"] <= MOST_ON_A_PAGE
     context = {
         "form": form,
+        "site": site,
         "counts": counts,
         "left_out": counts["all"] - counts["invitable"],
         "most": MOST_ON_A_PAGE,

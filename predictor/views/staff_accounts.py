@@ -25,7 +25,7 @@ def invite(request: StaffRequest) -> HttpResponse:
     if form.is_valid():
         user = accounts.add_staff(user=form.save(commit=False), clinics=form.cleaned_data["works_in"], by=request.user)
         return _invited(request, user)
-    return render(request, "staff/simple_form.html", {"title": "Invite staff", "forms": [form], "button": "Invite"})
+    return render(request, "staff/staff_form.html", {"title": "Invite staff", "form": form, "button": "Invite"})
 
 
 @administrators_only
@@ -50,8 +50,8 @@ def change(request: StaffRequest, user_id: UUID) -> HttpResponse:
         messages.success(request, f"Saved {person}.")
         return redirect("clinics")
     button = "Save" if person.is_active else "Invite them back"
-    context = {"title": "Change a member of staff", "forms": [form], "button": button, "person": person}
-    return render(request, "staff/change_staff.html", context)
+    context = {"title": "Change a member of staff", "form": form, "button": button, "person": person}
+    return render(request, "staff/staff_form.html", context)
 
 
 def _invited(request: StaffRequest, user: User) -> HttpResponse:
@@ -75,5 +75,5 @@ def join(request: HttpRequest, user_id: UUID, token: str) -> HttpResponse:
         accounts.set_password(user=user, password=form.cleaned_data["new_password1"])
         logout(request)
         return perform_login(request, user)  # which asks for their second factor, if they have one
-    context = {"title": "Choose your password", "intro": f"Your username is {user}.", "forms": [form], "button": "Save"}
+    context = {"title": "Choose your password", "intro": f"Your username is {user}.", "form": form, "button": "Save"}
     return render(request, "staff/simple_form.html", context)

@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 
 import segno
 from django import template
-from django.forms import BoundField
+from django.conf import settings
+from django.forms import BaseForm, BoundField
 from django.template.defaultfilters import date as write_date
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.dates import WEEKDAYS
 from django.utils.html import format_html
@@ -149,6 +151,36 @@ def only_here(address: str) -> bool:
 
 
 register.simple_tag(languages.names, name="language_names")
+
+
+@register.simple_tag
+def back(words: str, to: str, *arguments: object) -> str:
+    """The link above a page's heading. It leads to a URL's name, or to a path."""
+    address = to if to.startswith("/") else reverse(to, args=arguments)
+    return format_html('<a class="back screen-only" href="{}">Back to {}</a>', address, words)
+
+
+@register.simple_tag
+def command(arguments: str) -> str:
+    """As it is typed where the service runs: in a checkout, or installed."""
+    return format_html(
+        "<code>{} {}</code>", "./run" if (settings.ASSETS / "run").exists() else "diabetesapp", arguments
+    )
+
+
+@register.filter
+def problems(forms: BaseForm | list[BaseForm]) -> list[tuple[str, str, str]]:
+    """For parts/errors.html: each wrong field's ID, label and message."""
+    fields = (field for form in ([forms] if isinstance(forms, BaseForm) else forms) for field in form.visible_fields())
+    return [(field.auto_id, str(field.label), str(field.errors[0])) for field in fields if field.errors]
+
+
+@register.filter
+def in_our_style(field: BoundField) -> BoundField:
+    """One of allauth's fields, whose label is in title case and is repeated inside its box."""
+    field.label, field.help_text = str(field.label).capitalize(), ""
+    field.field.widget.attrs.pop("placeholder", None)
+    return field
 
 
 @register.filter

@@ -48,6 +48,7 @@ def models(request: StaffRequest) -> HttpResponse:
         "groups": groups,
         "runs": runs,
         "upload": upload,
+        "never_used": set(TrainedModel.objects.never_used().values_list("pk", flat=True)),
         **FILE_LIMIT,
     }
     context |= _watch(TrainedModel.objects.in_use(SCREENING.name).first(), Patient.objects.all())
@@ -88,6 +89,7 @@ def one(request: StaffRequest, model_id: UUID) -> HttpResponse:
     # The active model shows the comparison on which it was chosen.
     comparison = model.comparisons.filter(status=Status.DONE).first() if model.active else model.comparison()
     context: dict[str, Any] = {"model": model, "comparison": comparison}
+    context["never_used"] = TrainedModel.objects.never_used().filter(pk=model.pk).exists()
     if comparison and comparison.status == Status.DONE:
         context |= _side_by_side(comparison)
     return render(request, "models/compare.html", context)
@@ -151,6 +153,20 @@ def compare(request: StaffRequest, model_id: UUID) -> HttpResponse:
     except Refused as reason:
         messages.error(request, str(reason))
     return redirect("model", model_id)
+
+
+@administrators_only
+def delete(request: StaffRequest, model_id: UUID) -> HttpResponse:
+    model = get_object_or_404(TrainedModel, pk=model_id)
+    if request.method != "POST":
+        return render(request, "models/delete.html", {"model": model})
+    try:
+        trained_models.delete(model=model, by=request.user)
+    except Refused as reason:
+        messages.error(request, f"{model} was not deleted. {reason}")
+    else:
+        messages.success(request, f"Deleted {model}.")
+    return redirect("models")
 
 
 @administrators_only

@@ -61,7 +61,8 @@ def _repeated(form: TrainingPage) -> TrainingRun | None:
 def _choices(request: StaffRequest, holdings: Holdings) -> dict[str, Any]:
     """The page opens on what would serve best, so that one button is enough."""
     name, own = holdings.questionnaire.name, holdings.own
-    sources = [Source.PUBLIC, *own] if holdings.shortfall(Depth.RECALIBRATE, own) else own
+    too_few = bool(holdings.shortfall(Depth.RECALIBRATE, own))
+    sources = [Source.PUBLIC, *own] if too_few else own
     offers = [
         {"depth": depth, "offer": offer, "closed": depth is not Depth.AFRESH and bool(holdings.shortfall(depth, own))}
         for depth, offer in OFFERS.items()
@@ -73,6 +74,7 @@ def _choices(request: StaffRequest, holdings: Holdings) -> dict[str, Any]:
         "counts": {source.value: held for source, held in holdings.counts.items()},
         "own": holdings.total(Depth.RECALIBRATE, own),
         "offers": offers,
+        "too_few": too_few and OFFERS[Depth.RECALIBRATE].fewest,
         "recipes": installed.RECIPES,
         "data": request.POST.getlist("data") if request.POST else sources,
         "depth": request.POST.get("depth") or asked or holdings.advised(sources),

@@ -16,7 +16,7 @@ NOT_PAGES = {
     "activate", "compare", "download_model", "upload", "remove_upload", "cancel_run", "template", "rejected_rows",
     "retry", "retry_scoring", "health", "ready", "export_patient", "signed_out_alerts",
 }  # fmt: skip
-IN_OTHER_TESTS = {"setup", "result", "run", "import"} | {
+IN_OTHER_TESTS = {"setup", "result", "run", "import", "delete_model"} | {
     f"mfa_{name}"
     for name in ("authenticate", "activate_totp", "deactivate_totp", "view_recovery_codes", "generate_recovery_codes")
 }
@@ -116,7 +116,7 @@ def test_every_page_passes_axe_and_fits_320_px(demo, open_page, width):
     check()
     for links in (
         ["Patient's form", "Correct it"], ["Add vitals", "Save"], ["Mark as entered"], ["Print for the patient"],
-        ["Print a referral"], ["Change their details"], ["Send them the form"], ["Diagnose diabetes"], ["Pima study"],
+        ["Print a referral"], ["Change their details"], ["Send them the form"], ["Record a diagnosis"], ["Pima study"],
         ["Merge with another"], ["Erase"], ["how good it is"],
     ):  # fmt: skip
         follow(record, *links)

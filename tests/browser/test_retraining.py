@@ -40,6 +40,9 @@ def test_an_administrator_retrains_compares_activates_and_rolls_back(either_serv
     name = page.get_by_role("heading", level=1).inner_text().split()[0]
     assert service.assess(AT_RISK)["model"] == first["model"]
 
+    click("Delete it")
+    is_usable(page)
+    page.go_back()
     click("Activate", "button")
     expect(page.get_by_role("link", name="Recalibrate: Screening")).to_have_count(1)
     second = service.assess(AT_RISK)

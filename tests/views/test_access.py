@@ -37,7 +37,7 @@ TABLE = (
         template import rejected_rows retry_scoring export_patient"""),
     ((SIGN_IN, SIGN_IN, 403, IN, 403, IN, ENROL), """
         models retrain activate clinics add_clinic change_clinic test_mail invite_staff change_staff monitor model
-        compare download_model upload remove_upload run cancel_run status retry audit"""),
+        compare download_model delete_model upload remove_upload run cancel_run status retry audit"""),
     ((SIGN_IN, SIGN_IN, 403, 404, 403, IN, ENROL), "erase"),
     ((401, 401, IN, IN, IN, IN, 401), """
         api_bundles api_clinics api_patients api_worklist api_export api_imports api_template

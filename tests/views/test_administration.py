@@ -36,10 +36,16 @@ def invite(as_administrator, clinic):
 def test_the_first_run_link_works_once(client, db):
     path = setup_path()
     assert client.get("/setup/guess/").status_code == 404
+    front = client.get("/", follow=True).text
+    assert ("Not set up yet" in front, path in front) == (True, False)
+    refused = client.post(path, CLINIC | ACCOUNT | {"emergency_number": "999 or 112"}).text
+    assert '<a href="#id_emergency_number">Emergency number: Enter one number' in refused
     assert "too short" in client.post(path, CLINIC | ACCOUNT | {"password1": "short", "password2": "short"}).text
-    assert "No patients yet" in client.post(path, CLINIC | ACCOUNT, follow=True).text
+    first = client.post(path, CLINIC | ACCOUNT, follow=True, headers={"Host": "localhost"}).text
+    assert all(words in first for words in ("No patients yet", "invite your staff", "only on this computer"))
     assert User.objects.get().is_administrator
-    assert client.get(path).status_code == 404
+    used = client.get(path)
+    assert (used.status_code, "already set up" in used.text) == (404, True)
 
 
 def test_a_clinics_emergency_number_can_be_changed_but_only_to_one_number(as_administrator, clinic):

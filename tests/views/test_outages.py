@@ -1,8 +1,10 @@
 from contextlib import contextmanager
 
 import pytest
+from allauth.core.internal import atomickit
 from django.db import InterfaceError, OperationalError, connection
 from django.test import Client
+from django.urls import reverse
 
 from predictor.actions import personal_links
 from predictor.models import Allowance, Assessment, Patient
@@ -85,3 +87,13 @@ def test_other_pages_and_the_api_answer_503_without_the_database(clinic, as_nurs
     with failing(ZeroDivisionError):
         assert as_nurse.get("/").status_code == 500
         assert "went wrong" in api.get("/api/v1/worklist/").json()["detail"]
+
+
+@pytest.mark.parametrize("limits", [{}, {"login": None}])
+def test_signing_in_on_a_full_disk_is_an_outage_and_not_too_many_tries(client, nurse, settings, monkeypatch, limits):
+    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | limits
+    monkeypatch.setattr(atomickit, "CACHE_LOCK_WAIT_TIMEOUT", 0)
+    client.raise_request_exception = False
+    with failing(statements="INSERT"):
+        page = client.post(reverse("account_login"), {"login": "nurse", "password": "anything"})
+    assert (page.status_code, "Too many" in page.text) == (503, False)

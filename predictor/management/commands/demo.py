@@ -35,7 +35,7 @@ class Command(serve.Command):
         self.prepare()
         with launcher.workers():
             if not User.objects.exists():
-                self.note("Making up a clinic, and scoring its patients.")
+                self.note("Making up a clinic, and scoring its patients. This happens only the first time.")
                 visits = demo_clinic.create()
                 _wait_for_scores()
                 for visit in visits:
@@ -43,7 +43,11 @@ class Command(serve.Command):
             _wait_for_scores()
             address = server.address(listener, host)
             form = address + Clinic.objects.earliest("created_at").form_path
-            lines = [self._sign_in("nurse"), self._sign_in("admin"), f"The patients' form: {form}"]
+            lines = [
+                f"{self._sign_in('nurse')} to work the list",
+                f"{self._sign_in('admin')} to manage staff and models too",
+                f"The patients' form: {form}",
+            ]
             self.announce(address, *lines, *([_qr_code(form)] if options["lan"] else []))
             server.serve(listener)
 
