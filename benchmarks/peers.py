@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
 from predictor.clinical.catalogue import RANDOM
-from predictor.ml import inputs
+from predictor.ml.layout import EVERY_QUESTION
 from predictor.ml.table import MODEL_FIELDS
 
 DEPTHS, PENALTIES, MOST_TREES, STEP = (2, 3, 4, 6), (3, 30), 1000, 50
@@ -21,7 +21,8 @@ STRENGTHS = (0.01, 0.1, 1, 10)
 def features(table):
     """Measures [people, measures] and choices [people, choices], NaN for a blank."""
     lost = 1 - table["weight_kg"] / np.maximum(table["highest_weight_kg"], table["weight_kg"])
-    measures = [measure(table) for measure in inputs.MEASURES.values()] + [lost, table[RANDOM], table["general_health"]]
+    measures = [measure(table) for measure in EVERY_QUESTION.measures.values()]
+    measures += [lost, table[RANDOM], table["general_health"]]
     choices = [
         np.where(np.isnan(table[field.name]), np.nan, table[field.name] == code)
         for field in MODEL_FIELDS

@@ -13,6 +13,7 @@ from datetime import timedelta
 from django.db import connection, transaction
 
 from predictor.actions import accounts, patients
+from predictor.actions.casenotes import Casenotes
 from predictor.management.demo_clinic import Visit
 from predictor.management.made_up import MadeUpPerson
 from predictor.models import Assessment, AuditEntry, Clinic, Duplicate, Entry, Patient, Result, User
@@ -63,7 +64,7 @@ def _originals(nurse):
     for number, visit in enumerate(visits):
         patient = Patient.objects.get(pk=visit.patient.pk)
         patient.record_number = f"R{number}"
-        patients.index(patient, [])
+        patients.index(Casenotes(patient))
         patient.save()
         assessments, trail = patient.assessments.select_related("result"), AuditEntry.objects.about([patient.pk])
         originals.append((patient, list(assessments), list(patient.entries.all()), list(trail)))
@@ -91,7 +92,7 @@ def _copy(originals, clinic, start):
             priority=original.priority + higher,
             place=original.place + higher,
         )
-        patients.index(patient, [])
+        patients.index(Casenotes(patient))
         rows[Patient].append(patient)
         for one in assessments:
             rows[Assessment].append(_another(one, patient_id=patient.pk, request_key=uuid.uuid4().hex))
