@@ -26,8 +26,8 @@ from predictor.models import Import, Status
 from .base import Call, Calls, Conflict, Files, Paging, checked
 from .fhir import InClinic
 from .fields import Choice, ChoiceOrNull, Strict, TextOrNull, Uuid
-from .patients import ListFilter
 from .schema import KIND, SPREADSHEET, page_of
+from .worklist import ListFilter
 
 PREVIEW = "preview"
 STATUSES = {PREVIEW if status is Status.HELD else status.value: status for status in Status}

@@ -1,31 +1,27 @@
-"""Clinics, patients and the worklist."""
+"""Clinics and their patients."""
 
-from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BooleanField, CharField, DateField, UUIDField
-from rest_framework.utils.urls import remove_query_param, replace_query_param
 
 from predictor.actions import corrections, erasure, follow_up, merging, patients
 from predictor.actions.audit import audit, audit_list
 from predictor.clinical.follow_up import ENDINGS, Contact, Step
 from predictor.clinical.terms import Band, Basis, Glycaemia, Path, Severity, Urgency
 from predictor.forms.identity import DetailsForm
-from predictor.forms.lists import WorklistFilter, chosen_clinic, write_cursor, write_moment
+from predictor.forms.lists import chosen_clinic
 from predictor.forms.rights import everything_held
 from predictor.models import Clinic, Duplicate, Patient
 from predictor.models.patients import MERGED, RESEARCH_ONLY
-from predictor.models.worklist import NOBODY, OVERDUE, RECALL_DUE, Cursor
 
 from .base import Call, Calls, Conflict, Files, Paging, checked
 from .fields import Choice, ChoiceOrNull, Moment, Strict, TextOrNull, Uuid
@@ -70,18 +66,6 @@ class Standing(serializers.Serializer):
     severity_basis = ChoiceOrNull(Basis)
 
 
-class WorklistRow(Standing):
-    patient = UUIDField(source="pk")
-
-
-class WorklistPage(serializers.Serializer):
-    results = WorklistRow(many=True)
-    next = CharField(allow_null=True)
-    moved = CharField(
-        allow_null=True, help_text="The address of those who moved since the first page, and so are on no later one."
-    )
-
-
 class PatientSerializer(Standing):
     id = UUIDField()
     email = CharField()
@@ -112,20 +96,6 @@ class PatientFilter(Paging):
     )
     date_of_birth = DateField(required=False)
     created_since = Moment(required=False)
-
-
-class ListFilter(Strict):
-    clinic = Uuid(required=False)
-    q = CharField(required=False, max_length=200, help_text="A search also finds those who declined, moved or died.")
-    step = Choice([OVERDUE, *Step, RECALL_DUE], required=False)
-    band = Choice(Band, required=False)
-    severity = Choice(Severity, required=False)
-    assignee = CharField(required=False, help_text=f"A colleague's ID, or `{NOBODY}`.")
-    moved = CharField(required=False, help_text="From `moved`.")
-
-
-class WorklistQuery(ListFilter, Paging):
-    pass
 
 
 class Details(Strict):
@@ -229,20 +199,3 @@ class Merging(AboutPatients):
         if other.current != keep and not merging.merge(keep=keep, other=other, by=self.by):
             raise Conflict("One of these has been merged with a third record. Read them again.")
         return self.record()
-
-
-class Worklist(Call):
-    @extend_schema("get_worklist", [WorklistQuery], responses=WorklistPage)
-    def get(self, request: Request) -> Response:
-        """The worst first, as on the page. Nobody comes twice, however the list changes while you page through it."""
-        asked = self.query(WorklistQuery)
-        form = checked(WorklistFilter(asked | {"after": asked.get("cursor")}, self.by), after="cursor")
-        listed, after, here = form.worklist(), form.cleaned_data["after"], request.build_absolute_uri()
-        since = after.since if after else timezone.now()
-        page = listed.page(after, asked["limit"])
-        audit_list(self.by, page.patients, searched=bool(listed.q))
-        later = page.last and replace_query_param(here, "cursor", write_cursor(Cursor(*page.last, since)))
-        moved = None
-        if after and replace(listed, moved=since).patients.exists():
-            moved = replace_query_param(remove_query_param(here, "cursor"), "moved", write_moment(since))
-        return Response(WorklistPage({"results": page.patients, "next": later, "moved": moved}).data)

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from . import assessments, fhir, files, follow_up, patients, schema, tokens, trained_models, training
+from . import assessments, fhir, files, follow_up, patients, schema, tokens, trained_models, training, worklist
 
 ROOT = "api/v1/"
 CALLS = (
@@ -20,7 +20,7 @@ CALLS = (
     ("patients/<uuid:patient_id>/acknowledge/", follow_up.Acknowledge, "acknowledge"),
     ("patients/<uuid:patient_id>/diagnosis/", follow_up.Diagnose, "diagnose"),
     ("entries/<uuid:entry_id>/undo/", follow_up.Undo, "undo"),
-    ("worklist/", patients.Worklist, "worklist"),
+    ("worklist/", worklist.Worklist, "worklist"),
     ("worklist/export.<kind:kind>", files.Export, "export"),
     ("imports/", files.Imports, "imports"),
     ("imports/template.<kind:kind>", files.Template, "template"),

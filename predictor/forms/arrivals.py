@@ -1,43 +1,29 @@
-"""Checks what a file's row or a record system says of someone, finds their record, and adds what is new to a batch."""
+"""Finds the record of someone in a file's row or from a record system, and adds what is new to a batch."""
 
 import hashlib
-import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
 from itertools import product
-from typing import Any
 from uuid import UUID, uuid4
 
-from django.conf import settings
-from django.conf.locale import LANG_INFO
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
-
-from diabetesapp import languages
 from predictor.actions.batches import Batch
 from predictor.actions.casenotes import Casenotes
 from predictor.clinical import news
 from predictor.clinical.answers import Answers
 from predictor.clinical.catalogue import DATE_OF_BIRTH, SCREENING
-from predictor.clinical.follow_up import ENDINGS
 from predictor.clinical.problems import Problem, Unreadable
-from predictor.clinical.reading import as_code, is_blank, number_key, read_value
-from predictor.clinical.reports import as_date, urgency_of_refused
+from predictor.clinical.reading import is_blank, number_key, read_value
+from predictor.clinical.reports import urgency_of_refused
 from predictor.clinical.terms import Urgency
 from predictor.exchange.headers import ID
-from predictor.exchange.patient_list import OUR_ID, Arrival, is_absent
+from predictor.exchange.patient_list import Arrival
 from predictor.models import Assessment, Patient, search
 from predictor.models.entries import OPT_OUT
 
-from .identity import validate_phone
+from .arrival_details import Who
 
 NEW, UPDATED, UNCHANGED, REJECTED = "new_patients", "updated", "unchanged", "rejected"
-NAME_PARTS = ("first_name", "last_name")
-VALIDATORS: dict[str, Callable[[str], object]] = {"phone": validate_phone, "email": validate_email}
-ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
-LONGEST = {name: Patient._meta.get_field(name).max_length for name in ("name", "record_number", "phone", "email")}  # type: ignore[union-attr]
 
 
 @dataclass(slots=True)
@@ -52,8 +38,8 @@ class Verdict:
 
 def take(arrivals: Sequence[Arrival], batch: Batch) -> list[Verdict]:
     rows = [_Row(arrival, batch) for arrival in arrivals]
-    numbers = {number for row in rows for number in (row.number, *row.arrival.other_numbers)}
-    batch.load({row.id for row in rows if row.id}, numbers, [row.key for row in rows])
+    numbers = {number for row in rows for number in (row.who.number, *row.arrival.other_numbers)}
+    batch.load({row.who.id for row in rows if row.who.id}, numbers, [row.key for row in rows])
     verdicts = [row.take() for row in rows]
     for place, row in enumerate(rows):
         if verdicts[place].problems and not row.record:  # a later row may have made its patient
@@ -68,73 +54,11 @@ def unnamed(number: str, patient_id: UUID) -> str:
     return f"Record {number}" if number else f"Patient {patient_id.hex[:8]}"
 
 
-def fault_in(column: str, text: str) -> str:
-    """Why a detail cannot be stored, if it cannot."""
-    if len(text) > (LONGEST[column] or 0):
-        return f"It is longer than {LONGEST[column]} characters."
-    if ROUNDED_BY_A_SPREADSHEET.fullmatch(text):
-        return f"A spreadsheet has rounded it to {text}. Format the column as text."
-    try:
-        VALIDATORS.get(column, str)(text)
-    except ValidationError as error:
-        return f"“{text}” cannot be used. {error.messages[0]}"
-    return ""
-
-
 class _Row:
     def __init__(self, arrival: Arrival, batch: Batch) -> None:
-        self.arrival, self.report, self.batch, self.problems = arrival, arrival.report, batch, list(arrival.problems)
+        self.arrival, self.report, self.batch, self.who = arrival, arrival.report, batch, Who(arrival)
         self.record: Casenotes | None = None
-        given = {name: text for name, text in arrival.details.items() if "name" in name or not is_absent(text)}
-        self.id = self._id(given.get(ID, ""))
-        self.unusable = {name: given.pop(name) for name in VALIDATORS if name in given and fault_in(name, given[name])}
-        self.details = self._details(given)
-        self.number = self.details.get("record_number", "")
-        self.ended = self._choice(given, "ended", {ending.value: ending for ending in ENDINGS})
-        self.language = self._choice(given, "language", _languages())
-        self.opted_out = self._opted_out(given.get("opted_out", ""))
-        if not (self.id or self.number or "name" in self.details or self.problems):
-            self._refuse("name", "A row needs a name or a record number.")
         self.key = self._key()
-
-    def _refuse(self, column: str, message: str) -> None:
-        self.problems.append(Problem(column, "other", {"message": message}))
-
-    def _id(self, text: str) -> UUID | None:
-        if text and not OUR_ID.fullmatch(text):
-            self._refuse(ID, f"“{text[:40]}” is not an ID from an export. Leave it empty for a new patient.")
-            return None
-        return UUID(text) if text else None
-
-    def _details(self, given: dict[str, str]) -> dict[str, Any]:
-        name = given.get("name", "")
-        first, last = (
-            "" if f" {given.get(part)} " in f" {name.replace(',', ' ')} " else given.get(part, "")
-            for part in NAME_PARTS
-        )
-        texts = given | {"name": " ".join(f"{first} {name} {last}".split())}
-        details: dict[str, Any] = {}
-        for column in LONGEST:
-            if (text := texts.get(column)) and (fault := fault_in(column, text)):
-                self._refuse(column, fault)
-            elif text:
-                details[column] = text
-        if born := as_date(self.report.typed.get(DATE_OF_BIRTH, "")):
-            details[DATE_OF_BIRTH] = born
-        return details
-
-    def _choice(self, given: dict[str, str], column: str, choices: dict[str, Any]) -> Any:
-        chosen = choices.get(as_code(text := given.get(column, "")))
-        if text and not chosen and column == "ended":  # any language that is not offered falls back on English
-            self.problems.append(Problem(column, "not_a_choice", {"value": text[:40], "choices": ", ".join(choices)}))
-        return chosen
-
-    def _opted_out(self, text: str) -> bool:
-        try:
-            return bool((value := read_value(SCREENING.by_name["active"], None, text, "")) and value.typed == "yes")
-        except Unreadable as error:
-            self.problems.append(Problem("opted_out", error.code, error.params))
-            return False
 
     def _key(self) -> str:
         """The same however the file was saved, and whoever sends it."""
@@ -146,9 +70,9 @@ class _Row:
             except Unreadable, KeyError:
                 values[column] = text
         who = (
-            number_key(self.number)
-            or self.id
-            or (search.name_key(self.details.get("name", "")), self.details.get("phone"))
+            number_key(self.who.number)
+            or self.who.id
+            or (search.name_key(self.who.details.get("name", "")), self.who.details.get("phone"))
         )
         said = sorted(item for item in (values | dict(self.report.about)).items() if item[1] is not None)
         return hashlib.sha256(repr((self.batch.clinic.pk, who, said)).encode()).hexdigest()
@@ -164,7 +88,7 @@ class _Row:
         checked = report.check(now, held)
         before, new = batch.sent_before.get(self.key), checked.answers
         same_file = before and before.request_digest == batch.request.digest
-        problems = [*self.problems, *self._explained(checked.problems, bool(known))]
+        problems = [*self.who.problems, *self._explained(checked.problems, bool(known))]
         if known:
             withdrawn = (one.brought for one in known.assessments if one.in_error_at and not one.form.research)
             entries = [*history.entries, *news.mistakes_repeated(checked.answers, withdrawn, held, now)]
@@ -172,7 +96,7 @@ class _Row:
             problems += [*self._someone_else(record.patient), *news.contradictions(checked.answers, held, now)]
             problems += () if same_file else news.unclear_repeats(checked.answers, entries, held, now)
             problems += self._disowned(known, new, now)
-        if problems and (self.problems or not same_file):
+        if problems and (self.who.problems or not same_file):
             return Verdict(REJECTED, problems, urgency_of_refused(checked.answers, held, now, batch.clinic.limits))
         if before and not known:
             return Verdict(UNCHANGED, assessment=before)
@@ -186,20 +110,20 @@ class _Row:
 
     def end(self, verdict: Verdict) -> None:
         """Only once, so that a stale list cannot take off again someone who has come back."""
-        if verdict.problems or not (self.ended and self.record):
+        if verdict.problems or not (self.who.ended and self.record):
             return
-        if all(entry.kind != self.ended for entry in self.record.entries):
-            self.batch.end(self.record, self.ended)
+        if all(entry.kind != self.who.ended for entry in self.record.entries):
+            self.batch.end(self.record, self.who.ended)
             verdict.kind = UPDATED if verdict.kind == UNCHANGED else verdict.kind
 
     def _find(self) -> Casenotes | None:
-        by_id = self.batch.with_id(self.id) if self.id else None
-        by_number = self.batch.with_number(self.number) if self.number else None
-        if by_id and self.number and by_number is not by_id and (by_number or by_id.patient.record_number):
-            self._refuse("record_number", f"“{self.number}” is not the number of the patient with this id.")
+        by_id = self.batch.with_id(self.who.id) if self.who.id else None
+        by_number = self.batch.with_number(self.who.number) if self.who.number else None
+        if by_id and self.who.number and by_number is not by_id and (by_number or by_id.patient.record_number):
+            self.who.refuse("record_number", f"“{self.who.number}” is not the number of the patient with this id.")
         # Other numbers may be from another series, so they count only where the rest agrees.
         others = filter(None, map(self.batch.with_number, self.arrival.other_numbers))
-        born = self.details.get(DATE_OF_BIRTH)
+        born = self.who.details.get(DATE_OF_BIRTH)
         alike = (
             o for o in others if born and born == o.patient.date_of_birth and not any(self._someone_else(o.patient))
         )
@@ -219,53 +143,46 @@ class _Row:
                 yield Problem(name, "other", {"message": message})
 
     def _new_patient(self) -> Patient:
-        pk = self.batch.id_here(self.id) if self.id else uuid4()
-        usual = {"name": unnamed(self.number, pk), "language": self.language or settings.LANGUAGE_CODE}
-        return Patient(pk=pk, clinic=self.batch.clinic, **usual | self.details)
+        pk = self.batch.id_here(self.who.id) if self.who.id else uuid4()
+        usual = {"name": unnamed(self.who.number, pk), "language": self.who.language}
+        return Patient(pk=pk, clinic=self.batch.clinic, **usual | self.who.details)
 
     def _explained(self, problems: list[Problem], known: bool) -> list[Problem]:
         """A file of results for a number that nobody has would otherwise be told that it lacks a height."""
         lacking = {problem.column for problem in problems if problem.code == "required"}
-        if known or not (self.number or self.id) or not lacking >= {"height_cm", "weight_kg"}:
+        if known or not (self.who.number or self.who.id) or not lacking >= {"height_cm", "weight_kg"}:
             return problems
-        column, needs = "record_number" if self.number else ID, ", ".join(sorted(lacking))
-        message = f"No patient here has “{self.number or self.id}”. A new patient also needs {needs}."
+        column, needs = "record_number" if self.who.number else ID, ", ".join(sorted(lacking))
+        message = f"No patient here has “{self.who.number or self.who.id}”. A new patient also needs {needs}."
         return [Problem(column, "other", {"message": message}), *(one for one in problems if one.code != "required")]
 
     def _someone_else(self, patient: Patient) -> Iterator[Problem]:
-        name, born = self.details.get("name"), self.details.get(DATE_OF_BIRTH)
+        name, born = self.who.details.get("name"), self.who.details.get(DATE_OF_BIRTH)
         if born and patient.date_of_birth and born != patient.date_of_birth:
             yield Problem(DATE_OF_BIRTH, "not_the_record", {"value": born, "recorded": patient.date_of_birth})
-        named = name and _has_a_name(patient) and name != unnamed(self.number, self.id or patient.pk)
+        named = name and _has_a_name(patient) and name != unnamed(self.who.number, self.who.id or patient.pk)
         if named and not search.same_person(str(name), patient.name, bool(born and born == patient.date_of_birth)):
             yield Problem("name", "not_the_record", {"value": name, "recorded": patient.name})
 
     def _amend(self, record: Casenotes, verdict: Verdict) -> bool:
         """A file fills gaps in what staff and the patient have said, and never overrules it."""
         patient, entries = record.patient, len(record.entries)
-        gaps = {name: value for name, value in self.details.items() if not getattr(patient, name)}
-        if not _has_a_name(patient) and (name := self.details.get("name", patient.name)) != patient.name:
+        gaps = {name: value for name, value in self.who.details.items() if not getattr(patient, name)}
+        if not _has_a_name(patient) and (name := self.who.details.get("name", patient.name)) != patient.name:
             gaps["name"] = name
         if gaps:
             self.batch.fill_in(record, gaps)
-        phone, email = self.details.get("phone"), self.details.get("email", patient.email)
+        phone, email = self.who.details.get("phone"), self.who.details.get("email", patient.email)
         other_phone = phone and not search.same_phone(phone, patient.phone)
-        verdict.other_details = bool(other_phone or self.unusable) or email.lower() != patient.email.lower()
-        verdict.unusable = list(self.unusable)
-        for name, text in self.unusable.items():  # It must not hold up a result, and a caller may make sense of it.
+        verdict.other_details = bool(other_phone or self.who.unusable) or email.lower() != patient.email.lower()
+        verdict.unusable = list(self.who.unusable)
+        for name, text in self.who.unusable.items():  # whoever calls them may make sense of it
             if not getattr(patient, name):
                 self.batch.note_once(record, f"The {name} “{text[:80]}” came with their values, and cannot be used.")
-        if self.opted_out and not patient.opted_out and all(entry.kind != OPT_OUT for entry in record.entries):
+        if self.who.opted_out and not patient.opted_out and all(entry.kind != OPT_OUT for entry in record.entries):
             self.batch.opt_out(record)
         return len(record.entries) > entries
 
 
 def _has_a_name(patient: Patient) -> bool:
     return patient.name not in (unnamed(patient.record_number, patient.pk), unnamed("", patient.pk))
-
-
-@cache
-def _languages() -> dict[str, str]:
-    """By code, by its own name and by its English one."""
-    english = {code: LANG_INFO[code].get("name", code) if code in LANG_INFO else code for code, _ in settings.LANGUAGES}
-    return {as_code(str(word)): code for code, own in languages.names() for word in (code, own, english[code])}

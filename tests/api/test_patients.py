@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from predictor.api.patients import ListFilter
+from predictor.api.worklist import ListFilter
 from predictor.forms.lists import WorklistFilter
 from predictor.models import Entry
 from tests.people import AT_RISK, WELL
