@@ -77,8 +77,7 @@ def drop_every_upload() -> None:
     """After a restore, for someone whom only a file may hold. Their details are gone, so no file can be searched."""
     Import.objects.filter(finished_at=None).update(status=Status.CANCELLED, finished_at=timezone.now())
     for job in Import.objects.all():
-        columns = [column | {"examples": [], "question": ""} for column in job.columns]
-        Import.objects.filter(pk=job.pk).update(columns=columns, questions=[], unclear_dates="")
+        Import.objects.filter(pk=job.pk).update(**job.without_quotations())
     runs_on_uploads().update(status=Status.CANCELLED, finished_at=timezone.now())
     for rows in (ImportPart.objects.all(), RejectedRow.objects.all(), labelled_uploads()):
         rows.delete()
@@ -110,8 +109,7 @@ def _cancel_imports(patient: Patient, by: User | None) -> None:
 
 def _scrub_imports(person: traces.Traces, jobs: QuerySet[Import]) -> None:
     for job in jobs.exclude(finished_at=None):
-        columns = [column | {"examples": [], "question": ""} for column in job.columns]
-        kept: dict[str, object] = {"columns": columns, "questions": [], "unclear_dates": ""}
+        kept, columns = job.without_quotations(), job.columns
         # In a file with no header, someone's row is taken for one.
         if person.is_named_in([*job.headings, *(one["heading"] for one in columns), *job.choices.get("columns", ())]):
             kept |= {"columns": [], "headings": [], "choices": {}}

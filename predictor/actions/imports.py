@@ -122,8 +122,7 @@ def remove_forgotten() -> None:
 def _clear_away(job: Import) -> None:
     """Once it has ended, all that stays of the file is the rows that an import rejected."""
     if job.finished_at:
-        columns = [column | {"examples": []} for column in job.columns]
-        Import.objects.filter(pk=job.pk).update(columns=columns, unclear_dates="", questions=[])
+        Import.objects.filter(pk=job.pk).update(**job.without_quotations())
         if not (job.confirmed and job.rows_done):
             _delete(job.rejects.all())
         _delete(job.parts.all(), at_a_time=10)

@@ -69,6 +69,11 @@ class Import(WorkerJob):
     def rejects_until(self) -> datetime | None:
         return self.finished_at + self.REJECTS_FOR if self.finished_at else None
 
+    def without_quotations(self) -> dict[str, object]:
+        """New values for the columns that may quote the file's cells."""
+        columns = [column | {"examples": [], "question": ""} for column in self.columns]
+        return {"columns": columns, "questions": [], "unclear_dates": ""}
+
 
 class ImportPart(models.Model):
     """A piece of the file, compressed. Pieces keep the web process small, and each write short."""
