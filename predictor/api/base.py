@@ -83,6 +83,8 @@ class Call(APIView):
             exc = Conflict(str(exc))
         elif isinstance(exc, follow_up.Overtaken):
             exc = Conflict("The patient has a newer assessment, or their follow-up has ended. Read them again.")
+        elif isinstance(exc, Patient.DoesNotExist):  # erased since the call found them
+            exc = NotFound()
         elif isinstance(exc, forms.ValidationError):
             exc = ValidationError(serializers.as_serializer_error(exc))
         elif isinstance(exc, RecursionError):

@@ -1,8 +1,9 @@
 from datetime import date
+from uuid import uuid4
 
 import pytest
 
-from predictor.actions import accounts
+from predictor.actions import accounts, patients
 from predictor.models import Assessment, Clinic
 from tests.people import AT_RISK, WELL, checked, phone_form
 
@@ -110,6 +111,12 @@ def test_a_token_ends_with_a_password_reset_or_a_new_invitation(post, nurse):
 
 def test_a_json_number_with_three_decimals_is_not_in_doubt_but_such_text_is(post):
     assert [post(WELL | {"alt_u_l": alt}).status_code for alt in (9.125, "9.125")] == [202, 400]
+
+
+def test_a_patient_who_is_erased_during_a_call_answers_404(post, assess, monkeypatch):
+    patient, lock = assess(WELL).patient, patients.lock
+    monkeypatch.setattr(patients, "lock", lambda pk: lock(uuid4()))
+    assert post({"pulse_bpm": 70}, str(patient.pk)).status_code == 404
 
 
 def test_a_refused_request_still_knows_a_child(post):
