@@ -1,9 +1,10 @@
 """A clinic's own list, to import. Someone is there to answer questions about its columns."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -192,18 +193,26 @@ class PatientList:
                 problems.append(Problem("record_number", "other", {"message": message}))
             yield Arrival(details, self.reading.report(typed, usual), problems)
 
+    def in_words(self, problems: Iterable[Problem]) -> str:
+        """Each under the heading that its column has among the rejected rows."""
+        return " ".join(str(replace(one, column=self._headings.get(one.column, one.column))) for one in problems)
+
+    @cached_property
+    def _headings(self) -> dict[str, str]:
+        return {column.holds: self._heading_to_return(column) for column in self._filled() if column.holds}
+
+    def _heading_to_return(self, column: Column) -> str:
+        """What was said about a column goes into its heading, so nobody is asked twice."""
+        if column.holds == ACTIVE:
+            return WORDS[ACTIVE]
+        if column.holds:
+            obvious = self.table.known.columns.get(key_of(column.heading)) == column.holds
+            return column.heading if obvious else column.holds
+        return f"{IGNORED}: {column.heading}" if column.heading in self._choices.columns else column.heading
+
     def headings_to_return(self) -> Row:
-        """For rejected rows. What was said about a column goes into its heading, so nobody is asked twice."""
-        headings = []
-        for column in self.columns:
-            if column.holds == ACTIVE:
-                headings.append(WORDS[ACTIVE])
-            elif column.holds:
-                obvious = self.table.known.columns.get(key_of(column.heading)) == column.holds
-                headings.append(column.heading if obvious else column.holds)
-            else:
-                left_out = column.heading in self._choices.columns
-                headings.append(f"{IGNORED}: {column.heading}" if left_out else column.heading)
+        """For rejected rows."""
+        headings = list(map(self._heading_to_return, self.columns))
         dateless = self._choices.measured_on and MEASURED_ON not in self.reading.places
         return self._less_earlier_reasons([*headings, MEASURED_ON] if dateless else headings)
 

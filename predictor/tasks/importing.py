@@ -94,7 +94,7 @@ def _take(job: Import, file: PatientList, people: Sequence[Person]) -> None:
             job=job,
             line=file.table.lines[index],
             cells=file.cells_to_return(index),
-            problem=" ".join(map(str, verdict.problems)),
+            problem=file.in_words(verdict.problems),
             urgency_rank=verdict.urgency.rank if verdict.urgency else 0,
         )
         for index, verdict in zip((index for person in people for index in person), verdicts, strict=True)

@@ -248,7 +248,7 @@ def test_rejected_rows_mean_the_same_when_they_come_back_alone(bring, nurse, ago
     again = bring(returned, f"back.{kind}")
     assert (problems(again), again.headings) == (problems(job), job.headings)
     header, row = csv.reader(io.StringIO(b"".join(exports.rejected_rows(job=again, kind="csv", by=nurse)).decode()))
-    assert (row[1][:21], row[4]) == ("height_cm: 16 is too ", "'=Ada")
+    assert (row[1][:23], row[4]) == ("Height (cm): 16 is too ", "'=Ada")
     row[header.index("Height (cm)")] = "160"
     csv.writer(fixed := io.StringIO()).writerows([header, row])
     assert counts(bring(fixed.getvalue())) == (1, 0, 0, 0)
