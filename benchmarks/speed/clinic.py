@@ -6,6 +6,7 @@ import re
 import tempfile
 import time
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from urllib.request import Request, urlopen
 
 import numpy as np
@@ -69,9 +70,9 @@ class Clinic(Installation):
         return done
 
     def some_patients(self, count):
-        """From all over the filled clinic. Nobody is given twice, since some are then erased."""
-        numbers = [self.unused.pop() for _ in range(count)]
-        return [self.api(f"patients/?record_number=R{number}")["results"][0] for number in numbers]
+        """From all over the worklist. Nobody is given twice, since some are then erased."""
+        found = (self.api(f"patients/?record_number=R{number}")["results"][0] for number in self.unused)
+        return list(islice((one for one in found if not one["ended"]), count))
 
     @contextmanager
     def patients_coming(self):
@@ -105,5 +106,5 @@ def filled(stack, size):
         clinic.add_clinic()
         script = f"from benchmarks.speed.filling import fill; fill({size}, {random.getrandbits(32)})"
         clinic.holds = clinic.timed("shell", "--no-imports", "-c", script)[1].strip()
-        clinic.unused = random.sample(range(size), size)
+        clinic.unused = iter(random.sample(range(size), size))
         yield clinic
