@@ -43,7 +43,9 @@ class Request:
         return hashlib.sha256(f"{self.source} {self.by and self.by.pk} {self.key}".encode()).hexdigest()
 
     def already_stored(self) -> Assessment | None:
-        return Assessment.objects.filter(request_key=self.stored_key).first()
+        """Every page of the phone form asks, and nearly always finds none. So it first asks for no column."""
+        found = Assessment.objects.filter(request_key=self.stored_key)
+        return found.first() if found.exists() else None
 
 
 def submit(
