@@ -66,7 +66,7 @@ class TrainedModel(Record):
     @property
     def runs(self) -> bool:
         """False for one that an earlier version stored and this one cannot read."""
-        return bool(self.metadata["format"] == MODEL_FORMAT and self.metadata["fields"] == self.form.signature)
+        return bool(self.metadata["format"] == MODEL_FORMAT and self.form.still_asks(self.metadata["fields"]))
 
     @property
     def about(self) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def _sent(request: PageRequest, sending: Request) -> HttpResponse | None:
 
 
 def _to_the_result(request: PageRequest, assessment: Assessment, sending: Request) -> HttpResponse:
-    link = assessment.links.earliest("created_at")
+    link = assessment.first_link
     path = keeping_language(request, link.path)
     response = HttpResponseClientRedirect(path) if request.htmx else redirect(path)
     tablet.remember(request, response, link)

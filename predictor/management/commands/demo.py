@@ -53,7 +53,7 @@ class Command(serve.Command):
 
     def _sign_in(self, username: str) -> str:
         password = secrets.token_hex(8)
-        accounts.set_password(user=User.objects.get(username=username), password=password)
+        accounts.set_password(user=User.objects.get(username=username), password=password, keep_tokens=True)
         return f"  Sign in as {username} with password {password}"
 
 
