@@ -30,6 +30,11 @@ def is_usable(page):
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), (page.url, width)
 
 
+def poll_now(page):
+    """Without waiting for an open page's next update. It needs `page.clock.install()` first."""
+    page.clock.fast_forward(3000)
+
+
 def printed_pages(page):
     return {len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) for paper in ("A4", "Letter")}
 
@@ -81,6 +86,6 @@ def fill_in(page, address, unwell=False, name="Ada Example", each_page=lambda pa
 
 def sign_in(page, service):
     page.goto(service.address)
-    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Username").fill(getattr(service, "username", "admin"))
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Sign in", "Worklist")

@@ -6,7 +6,7 @@ import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.steps import fill_in, is_usable, press, printed_pages, sign_in
+from tests.browser.steps import fill_in, is_usable, poll_now, press, printed_pages, sign_in
 
 
 def scan_the_poster(staff):
@@ -39,6 +39,7 @@ def add_result(staff, name, value, test="HbA1c"):
 @pytest.mark.thorough("360")
 def test_from_the_poster_one_person_reaches_a_diagnosis_and_another_a_recall(service, open_page, width):
     staff, phone = open_page(width), open_page(width)
+    staff.clock.install()
     running = service.start("--port", service.port)
     service.add_clinic()
     sign_in(staff, service)
@@ -48,6 +49,7 @@ def test_from_the_poster_one_person_reaches_a_diagnosis_and_another_a_recall(ser
         fill_in(phone, address, name=name)
         press(phone, "Send and see my result", "Book a blood test")
         press(phone, "Finish", "Thank you")
+        poll_now(staff)
         expect(row(staff, name)).to_contain_text(re.compile("no recent test.*To contact", re.S))  # with no reload
         record(staff, name, "Test booked")
         expect(row(staff, name)).to_contain_text("Test booked")
@@ -81,16 +83,14 @@ def test_from_the_poster_one_person_reaches_a_diagnosis_and_another_a_recall(ser
     is_usable(staff)
 
 
-def test_a_tablet_warns_and_then_clears_a_form_or_a_result_that_was_left(service, open_page):
+def test_a_tablet_warns_and_then_clears_a_form_or_a_result_that_was_left(empty_clinic, open_page):
     tablet = open_page(800)
     tablet.clock.install()
-    service.start("web", "--bind", service.port)
-    service.add_clinic()
-    sign_in(tablet, service)
+    sign_in(tablet, empty_clinic)
     tablet.get_by_role("link", name="Add people").click()
     press(tablet, "Start tablet mode", "Check your chance")
     for send in (False, True):
-        fill_in(tablet, service.form)
+        fill_in(tablet, empty_clinic.form)
         if send:
             press(tablet, "Send and see my result", "Book a blood test")
             tablet.wait_for_load_state()
@@ -107,7 +107,7 @@ def test_a_tablet_warns_and_then_clears_a_form_or_a_result_that_was_left(service
                 re.compile("Open your result|Check your chance")
             )
             assert "Ada Example" not in tablet.content()
-    tablet.goto(service.address)
+    tablet.goto(empty_clinic.address)
     expect(tablet.get_by_role("heading", level=1)).to_have_text("Staff sign-in")
 
 

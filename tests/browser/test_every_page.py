@@ -8,7 +8,6 @@ from django.urls import get_resolver, resolve
 from playwright.sync_api import expect
 
 from tests.browser.steps import is_usable, press, printed_pages
-from tests.service import Service
 
 # They only act and then lead elsewhere, or are pieces of a page.
 NOT_PAGES = {
@@ -24,15 +23,6 @@ MOST_FOR_A_REFERRAL = {
     "random_glucose": 190, "systolic": 185, "diastolic": 95, "pulse": 70, "total_cholesterol": 200, "hdl": 40,
     "triglycerides": 200, "alt": 30, "ast": 30, "ggt": 30, "creatinine": 1, "uric_acid": 6, "ketones": 0.2,
 }  # fmt: skip
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("demo")) as service:
-        printed = service.start("demo", "--port", service.port).log.read_text()
-        service.password = re.search(r"admin with password (\w+)", printed)[1]
-        service.form = re.search(r"http\S+/check/\S+", printed)[0]
-        yield service
 
 
 def tab_to(page, name):

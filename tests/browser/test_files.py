@@ -16,11 +16,9 @@ MRN;Surname;First name;DOB;Gender;Height (cm);Weight;HbA1c (%);GP
 
 
 @pytest.fixture
-def staff(service, open_page):
+def staff(empty_clinic, open_page):
     def staff(width):
-        service.start("--port", service.port)
-        service.add_clinic()
-        sign_in(page := open_page(width), service)
+        sign_in(page := open_page(width), empty_clinic)
         return page
 
     return staff

@@ -4,14 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from predictor.chart import MOST_BARS
-from tests.browser.steps import choose, fill_in, is_usable, press, printed_pages, sign_in
+from tests.browser.steps import choose, fill_in, is_usable, poll_now, press, printed_pages, sign_in
 from tests.people import AT_RISK
-from tests.service import PASSWORD
+from tests.service import PASSWORD, wait_for
 
 
 @pytest.mark.thorough("embedded")
 def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_page):
     service, staff, phone = either_service, open_page(), open_page()
+    staff.clock.install()
     printed = service.start("--port", service.port).log.read_text()
     staff.goto(re.search(r"http\S+/setup/\S+", printed)[0])
     is_usable(staff)
@@ -35,6 +36,7 @@ def test_a_patient_and_their_clinician_see_the_same_result(either_service, open_
     assert (phone.locator(".people use").count(), phone.locator(".people .has").count()) == (100, people)
     is_usable(phone)
 
+    poll_now(staff)
     expect(staff.get_by_role("link", name="Ada Example", exact=True)).to_be_visible()
     is_usable(staff)
     staff.get_by_role("link", name="Ada Example", exact=True).click()
@@ -70,7 +72,7 @@ def test_without_workers_or_javascript_an_emergency_is_told_at_once_and_the_rest
 
 
 @pytest.mark.thorough
-def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service, open_page):
+def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(empty_clinic, open_page):
     def answer_more(page):
         heading = page.get_by_role("heading", level=1).inner_text()
         if "so far" in heading:
@@ -80,9 +82,7 @@ def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service,
             choose(page, "health in general", "Poor")
 
     phone = open_page()
-    service.start("--port", service.port)
-    service.add_clinic()
-    fill_in(phone, service.form, each_page=answer_more)
+    fill_in(phone, empty_clinic.form, each_page=answer_more)
     press(phone, "Send and see my result", "Book a blood test")
     expect(phone.get_by_text("What you could change")).to_be_visible()
     expect(phone.locator(".chart").get_by_text(re.compile("^adds"))).to_have_count(MOST_BARS + 1)  # and the rest
@@ -96,11 +96,9 @@ def test_a_result_with_the_most_bars_and_comparisons_prints_on_one_page(service,
     assert printed_pages(phone) == {1}
 
 
-def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service, open_page):
+def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(empty_clinic, open_page):
     phone = open_page()
-    service.start("web", "--bind", service.port)
-    service.add_clinic()
-    fill_in(phone, service.form)
+    fill_in(phone, empty_clinic.form)
     phone.go_back()
     expect(phone.get_by_role("heading", level=1)).to_have_text("Your everyday life")
     phone.reload()
@@ -114,12 +112,10 @@ def test_answers_survive_the_back_gesture_a_reload_and_a_dropped_signal(service,
     assert phone.evaluate("sessionStorage.getItem('draft')") is None
 
 
-def test_opening_the_link_again_shows_nothing_of_an_abandoned_form(service, open_page):
+def test_opening_the_link_again_shows_nothing_of_an_abandoned_form(empty_clinic, open_page):
     tablet = open_page()
-    service.start("web", "--bind", service.port)
-    service.add_clinic()
-    for leave in (lambda: tablet.goto(service.form), tablet.get_by_role("link", name="start again").click):
-        fill_in(tablet, service.form)
+    for leave in (lambda: tablet.goto(empty_clinic.form), tablet.get_by_role("link", name="start again").click):
+        fill_in(tablet, empty_clinic.form)
         tablet.wait_for_function("() => sessionStorage.getItem('draft').includes('Ada')")
         leave()
         tablet.wait_for_load_state("networkidle")
@@ -127,16 +123,17 @@ def test_opening_the_link_again_shows_nothing_of_an_abandoned_form(service, open
         assert tablet.evaluate("sessionStorage.getItem('draft')") is None
 
 
-def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(service, open_page):
-    service.start("--port", service.port)
-    service.add_clinic()
-    service.assess(AT_RISK)
-    younger = service.assess(AT_RISK | {"age_years": 45})["patient"]
+def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(empty_clinic, open_page):
+    empty_clinic.assess(AT_RISK)
+    younger = empty_clinic.assess(AT_RISK | {"age_years": 45})["patient"]
     page = open_page()
-    sign_in(page, service)
+    page.clock.install()
+    sign_in(page, empty_clinic)
     top = page.locator(".worklist tbody th a").first
     expect(top).not_to_have_attribute("href", re.compile(younger))
-    service.api("assessments/", {"patient": younger, "answers": {"random_glucose_mg_dl": 135}})
+    sent = empty_clinic.api("assessments/", {"patient": younger, "answers": {"random_glucose_mg_dl": 135}})
+    wait_for(lambda: empty_clinic.api(f"assessments/{sent['id']}/")["status"] == "done")
+    poll_now(page)
     expect(top).to_have_attribute("href", re.compile(younger))
 
     top.click()
@@ -147,6 +144,8 @@ def test_an_open_worklist_reranks_on_a_reading_and_leads_to_the_model_card(servi
     page.get_by_role("link", name="Worklist").click()
     for offline in (True, False):
         page.context.set_offline(offline)
+        poll_now(page)
         expect(page.get_by_text("This page is not updating")).to_be_visible(visible=offline)
     page.context.clear_cookies()
+    poll_now(page)
     expect(page.get_by_role("heading", level=1)).to_have_text("Staff sign-in")
