@@ -77,7 +77,7 @@ class FirstClinicForm(forms.ModelForm):
     class Meta:
         model = Clinic
         fields = ["name", "time_zone", "emergency_number", "phone", "body_units", "lab_units", "guideline"]
-        help_texts = {"guideline": "Whose limits decide that a blood result is prediabetes. Those for diabetes agree."}
+        help_texts = {"guideline": "Choose the guideline that you follow. The limits for diabetes are the same."}
 
     @property
     def sections(self) -> list[tuple[str, str, list[forms.BoundField]]]:
@@ -103,7 +103,7 @@ class ClinicForm(FirstClinicForm):
         fields = [*FirstClinicForm.Meta.fields, "out_of_hours_number", "duty_email"]
         labels = {"duty_email": "Duty clinician's email"}
         help_texts = FirstClinicForm.Meta.help_texts | {
-            "duty_email": "Urgent results are reported to it. If it is empty, they go to all the clinic's staff."
+            "duty_email": "Where email is set up, it is told of them. If it is empty, all the clinic's staff are."
         }
 
     def __init__(self, data: Any, instance: Clinic | None = None) -> None:

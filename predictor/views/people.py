@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -33,7 +34,8 @@ def details(request: StaffRequest, patient_id: UUID) -> HttpResponse:
 
 
 def likely_duplicates(request: StaffRequest) -> HttpResponse:
-    pairs = Duplicate.objects.filter(dismissed=False, later__in=Patient.objects.visible_to(request.user))
+    is_theirs = Exists(Patient.objects.visible_to(request.user).filter(pk=OuterRef("later")))
+    pairs = Duplicate.objects.filter(is_theirs, dismissed=False)
     pairs = pairs.select_related("earlier", "later").order_by("-created_at", "pk")
     page = Paginator(pairs, PAIRS).get_page(request.GET.get("page"))
     audit_list(request.user, (one for pair in page for one in (pair.earlier, pair.later)))
