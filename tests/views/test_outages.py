@@ -35,7 +35,7 @@ def last_page(client, path, **changes):
         (OperationalError, ""),
         (InterfaceError, ""),
         (OSError, "INSERT"),
-        (OperationalError, 'FROM "predictor_resultlink"'),
+        (OperationalError, 'INTO "predictor_resultlink"'),
     ],
 )
 def test_a_form_that_was_not_saved_says_so_with_urgent_advice_and_can_be_sent_again(client, clinic, error, statements):
