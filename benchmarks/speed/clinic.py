@@ -55,7 +55,7 @@ class Clinic(Installation):
     def until(self, path, reached, pause=0.1):
         def look():
             now = self.api(path)
-            assert now["status"] not in ("failed", "cancelled"), now
+            assert now["status"] not in ("failed", "cancelled"), f"{now}\n{self.launcher.log.read_text()}"
             return reached(now) and now
 
         return wait_for(look, LONGEST_JOB, pause)

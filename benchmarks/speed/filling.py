@@ -1,7 +1,7 @@
 """Fills the running service's clinic, from `./run shell`.
 
 200 made-up people go through the real actions and the real worker. The rest are their copies, with other names,
-numbers, birth dates and places on the list. A second clinic has a tenth as many.
+numbers, birth dates, heights, weights and places on the list. A second clinic has a tenth as many.
 """
 
 import random
@@ -78,6 +78,12 @@ def _another(original, **changes):
     return row
 
 
+def _resized(answers, less):
+    """Training counts people with the same answers as one."""
+    amounts = {name: round(answers[name]["amount"] - less[name], 2) for name in less if name in answers}
+    return answers | {name: answers[name] | {"typed": str(one), "amount": one} for name, one in amounts.items()}
+
+
 def _copy(originals, clinic, start):
     rows = defaultdict(list)
     for number, (original, assessments, entries, trail) in enumerate(originals, start):
@@ -94,8 +100,10 @@ def _copy(originals, clinic, start):
         )
         patients.index(Casenotes(patient))
         rows[Patient].append(patient)
+        less = {name: random.uniform(0, 2) for name in ("height_cm", "weight_kg")}
         for one in assessments:
-            rows[Assessment].append(_another(one, patient_id=patient.pk, request_key=uuid.uuid4().hex))
+            answers = {"entered": _resized(one.entered, less), "held": _resized(one.held, less)}
+            rows[Assessment].append(_another(one, patient_id=patient.pk, request_key=uuid.uuid4().hex, **answers))
             rows[Result].append(_another(one.result, assessment_id=rows[Assessment][-1].pk))
         rows[Entry] += [_another(entry, patient_id=patient.pk) for entry in entries]
         rows[AuditEntry] += [_another(entry, patient_id=patient.pk, subject_id=patient.pk) for entry in trail]

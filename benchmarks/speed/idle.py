@@ -3,8 +3,10 @@
 import time
 
 from . import imports, retraining, targets
+from .clinic import is_done
 from .measuring import Figure, over_the_tree, resident
 
+TITLE = "Idle after an import and a retraining"
 SETTLING, WATCHED = 3, 10  # seconds
 
 
@@ -29,8 +31,12 @@ def at_rest(clinic, goals, remark=""):
 def in_a_clinic(clinic):
     if clinic.stack != "embedded":
         return
-    if not clinic.api("imports/")["results"]:
+    if not any(map(is_done, clinic.api("imports/")["results"])):
         imports.bring_in(clinic, imports.new_people(imports.file_rows(clinic.size)))
-    if not clinic.api("training-runs/")["results"]:
-        retraining.retrain(clinic, {"data": ["public"]})
+    if not any(map(is_done, clinic.api("training-runs/")["results"])):
+        retraining.retrain(clinic, {"depth": "afresh", "data": ["public"]})
     yield from at_rest(clinic, targets.AFTER_WORK)
+    workers = {one.cmdline()[one.cmdline().index("--queue") + 1]: one for one in clinic.process.children()}
+    yield "RSS of the web process", f"{clinic.process.memory_info().rss / 1e6:,.0f} MB"
+    for queue, process in sorted(workers.items()):
+        yield f"RSS of the {queue} worker", f"{resident(process):,.0f} MB"
