@@ -22,8 +22,11 @@ def choose(page, question, answer):
 
 
 def is_usable(page):
+    # A bar that stays at the window's foot half covers whatever is passing under it, until the page's end.
+    page.evaluate("document.querySelector('.stays') && scrollTo(0, document.documentElement.scrollHeight)")
     violations = Axe().run(page, options=RULES).response["violations"]
-    assert [(page.url, found["id"], found["nodes"][0]["html"]) for found in violations] == []
+    found = [(one["id"], one["nodes"][0]["html"], one["nodes"][0]["failureSummary"]) for one in violations]
+    assert not found, (page.url, found)
     size = page.viewport_size
     for width in (320, size["width"]):
         page.set_viewport_size(size | {"width": width})
