@@ -1,5 +1,7 @@
 """From the API request to a candidate with its comparison, by the training worker."""
 
+from tests.service import wait_for
+
 from .clinic import is_done, median_and_longest
 from .measuring import in_the_service
 
@@ -19,6 +21,8 @@ def in_a_clinic(clinic):
         with clinic.patients_coming() as more:
             figure = in_the_service(clinic, retrain, clinic, {"depth": depth, "data": ["clinic"]})
         waits += more
+        # Its process takes a moment to end, and would count in what the next one starts from.
+        wait_for(lambda: not any(worker.children() for worker in clinic.process.children()))
         yield DEPTHS[depth], figure
     if waits:
         yield "A patient's wait meanwhile: median, longest", median_and_longest(waits)
