@@ -35,6 +35,7 @@ def in_a_clinic(clinic):
         imports.bring_in(clinic, imports.new_people(imports.file_rows(clinic.size)))
     if not any(map(is_done, clinic.api("training-runs/")["results"])):
         retraining.retrain(clinic, {"depth": "afresh", "data": ["public"]})
+    clinic.until(f"imports/{clinic.api('imports/')['results'][0]['id']}/", imports.is_explained, 0.5)
     yield from at_rest(clinic, targets.AFTER_WORK)
     workers = {one.cmdline()[one.cmdline().index("--queue") + 1]: one for one in clinic.process.children()}
     yield "RSS of the web process", f"{clinic.process.memory_info().rss / 1e6:,.0f} MB"

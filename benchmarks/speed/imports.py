@@ -74,4 +74,3 @@ def in_a_clinic(clinic):
     tested = [one | {"hba1c_percent": f"{random.gauss(5.6, 0.4):.1f}"} for one in people]
     results = as_csv(tested, ["record_number", "hba1c_percent"])
     yield "A blood result for each, by API", in_the_service(clinic, by_api, clinic, "b.csv", results, "updated", rows)
-    clinic.until(f"imports/{clinic.api('imports/')['results'][0]['id']}/", is_explained, 0.5)
