@@ -64,4 +64,4 @@ def _test(arguments: list[str]) -> None:
 
     os.chdir(Path(__file__).parents[1])
     whole_suite = arguments in ([], ["--thorough"])
-    sys.exit(pytest.main(arguments + ["--numprocesses=2", "--dist=loadfile"] * whole_suite))
+    sys.exit(pytest.main(arguments + ["--numprocesses=3"] * whole_suite))

@@ -49,10 +49,19 @@ def made_up_forms(people=9000):
     return forms
 
 
+@cache
+def _chances_of_made_up_forms():
+    return _chances(made_up_forms())
+
+
+def _chances(forms):
+    return shipped().risk.predict_proba(tabulate(forms)).tolist()
+
+
 def simulate(tested=1500, odds=2.0, seed=0, rates=TESTED, extra=lambda form: 0, both_tests=False, forms=None):
     """People come until enough are tested. Each has `odds` times the shipped model's odds, and `extra` log-odds."""
-    chance, forms = random.Random(seed), forms or made_up_forms()
-    predicted, people = shipped().risk.predict_proba(tabulate(forms)).tolist(), []
+    forms, predicted = (forms, _chances(forms)) if forms else (made_up_forms(), _chances_of_made_up_forms())
+    chance, people = random.Random(seed), []
     for row in chance.sample(range(len(forms)), len(forms)):
         form, (diabetes, prediabetes) = forms[row], predicted[row]
         truth = expit(logit(diabetes) + np.log(odds) + SYMPTOMS_ADD * bool(form.symptoms) + extra(form))

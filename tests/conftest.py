@@ -1,6 +1,7 @@
 import os
 import uuid
 from datetime import date, timedelta
+from functools import cache
 
 import hypothesis
 import pytest
@@ -22,12 +23,14 @@ from tests.service import Service, Unavailable, postgres_and_redis
 hypothesis.settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 languages.compile_all()
+LONGEST_FIRST = ("browser", "commands", "ml", "backups", "deploy", "tests", "views")
 
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="also run the long tests")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def waits(item):
         mark = item.get_closest_marker("thorough")
@@ -36,6 +39,10 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--thorough"):
         config.hook.pytest_deselected(items=list(filter(waits, items)))
         items[:] = [item for item in items if not waits(item)]
+    # A process takes a whole file, or all that shares the browser. The long ones go first, so that all end together.
+    items.sort(key=lambda item: (*LONGEST_FIRST, folder := item.path.parent.name).index(folder))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("browser" if item.path.parent.name == "browser" else item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -60,9 +67,21 @@ def shipped():
     return Model.from_bytes(SHIPPED.read_bytes())
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    @cache
+    def database():
+        with Service(tmp_path_factory.mktemp("migrated")) as empty:
+            empty.run("shell", "--no-imports", "-c", "from diabetesapp.database import migrate; migrate()")
+            return empty.folder / "home/database.sqlite3"
+
+    return database
+
+
 @pytest.fixture
-def service(tmp_path):
+def service(tmp_path, migrated):
     with Service(tmp_path, DIABETESAPP_DATASETS=str(DATASETS)) as embedded:
+        embedded.migrated = migrated
         yield embedded
 
 

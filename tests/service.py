@@ -81,6 +81,7 @@ def postgres_and_redis():
 
 class Service:
     days_ahead = 0  # for the next process that is started, but not for its workers
+    migrated = None  # gives an empty SQLite file to start from, which saves the seconds that migrating takes
 
     def __init__(self, folder, **settings):
         ours = ("DATABASE_URL", "REDIS_URL", "PUBLIC_URL", "SECRET_KEY", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
@@ -106,7 +107,10 @@ class Service:
 
     def start(self, *arguments):
         """Returns once it says that it is up. What it has printed is in `process.log`."""
-        log = self.folder / f"{len(self.started)}.log"
+        log, home = self.folder / f"{len(self.started)}.log", self.folder / "home"
+        if self.migrated and "DATABASE_URL" not in self.environment and not home.exists():
+            home.mkdir(mode=0o700)
+            shutil.copy(self.migrated(), home)
         with log.open("w") as output:
             process = subprocess.Popen(self._command(arguments), env=self.environment, stdout=output, stderr=output)
         process.log = log

@@ -29,7 +29,7 @@ print(json.dumps([no.p_diabetes, yes.p_diabetes, [effect.factor for effect in ye
 
 
 @pytest.fixture
-def extended(tmp_path):
+def extended(tmp_path, migrated):
     for folder in ("diabetesapp", "predictor", "templates", "static", "locale"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for path, start, addition in (
@@ -41,6 +41,7 @@ def extended(tmp_path):
         source.write_text(before + addition + start + after)
     (tmp_path / "predictor/ml/recipes/pca_logistic.py").write_text(RECIPE)
     with Service(tmp_path, PYTHONPATH=f"{tmp_path}:{ROOT}", PYTHONSAFEPATH="1") as service:
+        service.migrated = migrated
         yield service
 
 

@@ -30,7 +30,7 @@ class Queue:
 
     @property
     def trouble(self) -> str:
-        """Jobs wait behind a retraining as a matter of course, so only scoring can be late."""
+        """Jobs wait behind a long import as a matter of course, so only scoring can be late."""
         if not self.workers:
             return f"No {self.name} worker is running."
         if self.name == SCORING and self.age and self.age > LONG_FOR_A_PATIENT:

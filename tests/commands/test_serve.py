@@ -29,6 +29,8 @@ def loaded_by(processes):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_leaves_no_process_behind(service, how):
+    if how == signal.SIGINT:
+        service.migrated = None  # so that every file is the product's own
     launcher = service.start("--port", service.port)
     urlopen(f"{service.address}/accounts/login/").close()
     workers = psutil.Process(launcher.pid).children(recursive=True)

@@ -31,7 +31,8 @@ def clinic_file(tmp_path):
     return write
 
 
-def test_a_labelled_file_trains_a_repeatable_model_that_knows_its_own_rows(clinic_file, tmp_path, score):
+def test_a_labelled_file_trains_a_repeatable_model_that_knows_its_own_rows(clinic_file, tmp_path, score, monkeypatch):
+    monkeypatch.setattr("predictor.ml.network_fitting.FEWEST_STEPS", 30)
     own, other, model = clinic_file(600, 1), clinic_file(600, 2), tmp_path / "model.safetensors"
     run("train", "--data", own, "--out", model)
     assert "as a candidate" in run("train", "--data", own)

@@ -65,7 +65,7 @@ def test_on_later_years_complications_rise_with_the_grade(trained, later):
 
 @pytest.mark.parametrize("tier", ["phone", "labs"])
 def test_leaving_a_question_blank_for_everyone_barely_moves_the_mean_risk(shipped, later, tier):
-    shifts = checks.blank_shifts(shipped.risk, Cohort(later).table, tier)
+    shifts = checks.blank_shifts(shipped.risk, Cohort(later[::4]).table, tier)
     assert len(shifts) >= 12
     assert 0 < max(map(abs, shifts.values())) < 0.2
 

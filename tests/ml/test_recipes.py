@@ -26,6 +26,8 @@ from tests.people import AT_RISK, TODAY, WELL, labelled_csv
 
 @pytest.fixture
 def in_a_hurry(monkeypatch):
+    monkeypatch.setattr("predictor.ml.parts.selection.MOST_SHUFFLED", 240)
+    monkeypatch.setattr("predictor.ml.network_fitting.FEWEST_STEPS", 30)
     for name, recipe in RECIPES.items():
         monkeypatch.setitem(RECIPES, name, hurried(recipe))
 
