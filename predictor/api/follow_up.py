@@ -106,7 +106,7 @@ class Undo(Call):
     @extend_schema("undo_entry", request=None, responses=EntrySerializer)
     def post(self, request: Request, entry_id: UUID) -> Response:
         """Mark a call or a note as entered in error."""
-        visible = Entry.objects.filter(patient__in=Patient.objects.visible_to(self.by), kind__in=[NOTE, *Contact])
+        visible = Entry.objects.filter(Patient.objects.visible_to(self.by).own(), kind__in=[NOTE, *Contact])
         follow_up.undo(entry=(entry := get_object_or_404(visible, pk=entry_id)), by=self.by)
         return Response(EntrySerializer(entry).data)
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class AssessmentQuerySet(models.QuerySet["Assessment"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(patient__in=Patient.objects.visible_to(user)).select_related("patient__clinic", "result")
+        return self.filter(Patient.objects.visible_to(user).own()).select_related("patient__clinic", "result")
 
     def standing(self) -> Self:
         """No mistakes, and no research forms."""

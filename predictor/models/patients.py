@@ -33,6 +33,10 @@ class PatientQuerySet(models.QuerySet["Patient"]):
         """The one place that decides which patients, and so which assessments, someone may see."""
         return self.filter(clinic__in=[clinic for clinic in user.own_clinics if among is None or clinic in among])
 
+    def own(self, field: str = "patient") -> models.Exists:
+        """A condition on another table's rows. With `patient__in`, SQLite would read every patient to find one row."""
+        return models.Exists(self.filter(pk=models.OuterRef(field)))
+
     def matching(self, typed: str) -> Self:
         return self.filter(search.condition(typed)).exclude(ended=MERGED)
 

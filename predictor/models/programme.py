@@ -94,7 +94,7 @@ def plan(worklist: Worklist, tests: int, listed: int) -> Plan:
     waiting = worklist.patients.filter(needs_a_test=True).filter(READY | ~Q(step=Step.CLOSED))
     chance = Case(When(glycaemia="", then="p_diabetes"))  # a blood test outranks the model
     everyone = waiting.aggregate(people=Count("*"), cases=Sum(chance, default=0), mean=Avg(chance, default=0))
-    rows = list(waiting.order_by("-priority", "pk").values_list("pk", chance)[:tests])
+    rows = list(waiting.order_by("-priority", "created_at", "pk").values_list("pk", chance)[:tests])
     chosen = [p for _, p in rows if p is not None]
     first = Patient.objects.select_related("clinic", "assignee").in_bulk([pk for pk, _ in rows[:listed]])
     return Plan(

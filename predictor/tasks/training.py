@@ -1,6 +1,6 @@
 """The training queue: imports, reading uploads, comparing models and retraining.
 
-Model code is imported when a job needs it, so that an idle worker stays small.
+Model code is imported when a job needs it, since each job's process starts afresh.
 """
 
 import gc
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 MOST_UPLOADED_ROWS = 150_000
 BEAT_SECONDS = 5
-NO_RUNS = (Import, Upload, Comparison)
 logger = logging.getLogger(__name__)
 
 
@@ -46,7 +45,7 @@ def prepare() -> None:
         os.nice(10)  # where cores are short, patients' results go first
 
 
-def drain(kinds: Sequence[type[WorkerJob]] = (*NO_RUNS, TrainingRun)) -> None:
+def drain(kinds: Sequence[type[WorkerJob]] = (Import, Upload, Comparison, TrainingRun)) -> None:
     while (claimed := next((found for kind in kinds if (found := jobs.claim(kind, 1)) is not None), None)) is not None:
         for job in claimed:
             try:

@@ -6,6 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from uuid import uuid4
 
 from django.conf import settings
@@ -16,7 +17,7 @@ from predictor.actions import mail, patients, upkeep
 from predictor.models import Clinic
 from predictor.models.workers import BEAT_SECONDS
 
-from . import runs, training
+from . import lanes, training
 
 Chore = Callable[[], None]
 SWEEP_SECONDS, CALENDAR_SECONDS = 2, 300
@@ -31,6 +32,10 @@ def score() -> None:
     scoring.prepare()
     one_at_a_time = threading.Lock()
 
+    def drain() -> None:
+        with one_at_a_time:
+            scoring.drain()
+
     def explain_imports() -> None:
         more = True
         while more:
@@ -40,29 +45,20 @@ def score() -> None:
             time.sleep(0.002)  # the lock is not fair
 
     # Each apart, so that neither a slow mail server nor a long list delays anything else.
+    _keep_doing(scoring.reclaim, drain)
     _keep_doing(explain_imports)
     _keep_doing(lambda: patients.catch_up(Clinic.objects.all()), seconds=CALENDAR_SECONDS)
     if settings.MAIL_IS_SET_UP:
         _keep_doing(mail.send_what_is_due)
-    _consume(SCORING, scoring.reclaim, _holding(one_at_a_time, scoring.drain))
+    _consume(SCORING, drain)
 
 
 def train() -> None:
-    training.prepare()
-    _keep_doing(runs.start_if_one_waits)  # even during a long import
-    drain = _holding(threading.Lock(), lambda: training.drain(training.NO_RUNS))
-    _consume(TRAINING, training.reclaim, runs.start_if_one_waits, drain)
+    _keep_doing(training.reclaim)
+    _consume(TRAINING, *(_keep_doing(partial(lanes.clear, lane)) for lane in lanes.LANES))
 
 
-def _holding(lock: threading.Lock, chore: Chore) -> Chore:
-    def held() -> None:
-        with lock:
-            chore()
-
-    return held
-
-
-def _consume(queue: str, reclaim: Chore, *when_nudged: Chore) -> None:
+def _consume(queue: str, *when_nudged: Chore) -> None:
     """Returns when it is asked to stop."""
 
     @app.task(name=queue)
@@ -73,7 +69,6 @@ def _consume(queue: str, reclaim: Chore, *when_nudged: Chore) -> None:
     gc.freeze()  # or each full collection would go through all that is loaded, while patients wait
     me = uuid4()
     _keep_doing(lambda: upkeep.report_alive(worker_id=me, queue=queue), seconds=BEAT_SECONDS)
-    _keep_doing(reclaim, *when_nudged)
     _keep_doing(upkeep.tidy, seconds=CALENDAR_SECONDS)
     if not settings.REDIS_URL:
         app.conf.broker_transport_options["polling_interval"] = POLL_SECONDS[queue]
@@ -91,14 +86,19 @@ def _consume(queue: str, reclaim: Chore, *when_nudged: Chore) -> None:
     _survive(lambda: upkeep.report_stopped(worker_id=me))
 
 
-def _keep_doing(*chores: Chore, seconds: float = SWEEP_SECONDS) -> None:
+def _keep_doing(*chores: Chore, seconds: float = SWEEP_SECONDS) -> Chore:
+    """Gives a function that cuts the next pause short."""
+    wanted = threading.Event()
+
     def again_and_again() -> None:
         while True:
             for chore in chores:
                 _survive(chore)
-            time.sleep(seconds)
+            wanted.wait(seconds)
+            wanted.clear()
 
     threading.Thread(target=again_and_again, daemon=True).start()
+    return wanted.set
 
 
 def _survive(chore: Chore) -> None:

@@ -9,7 +9,6 @@ from allauth.account.internal.flows.reauthentication import is_reauthentication_
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django_htmx.middleware import HtmxDetails
@@ -65,8 +64,7 @@ def find_assessment(request: StaffRequest, assessment_id: UUID) -> Assessment:
 
 
 def find_entry(request: StaffRequest, entry_id: UUID) -> Entry:
-    is_theirs = Exists(Patient.objects.visible_to(request.user).filter(pk=OuterRef("patient")))
-    found = get_object_or_404(Entry, is_theirs, pk=entry_id)
+    found = get_object_or_404(Entry, Patient.objects.visible_to(request.user).own(), pk=entry_id)
     _note(request, found.patient_id)
     return found
 

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -34,8 +33,7 @@ def details(request: StaffRequest, patient_id: UUID) -> HttpResponse:
 
 
 def likely_duplicates(request: StaffRequest) -> HttpResponse:
-    is_theirs = Exists(Patient.objects.visible_to(request.user).filter(pk=OuterRef("later")))
-    pairs = Duplicate.objects.filter(is_theirs, dismissed=False)
+    pairs = Duplicate.objects.filter(Patient.objects.visible_to(request.user).own("later"), dismissed=False)
     pairs = pairs.select_related("earlier", "later").order_by("-created_at", "pk")
     page = Paginator(pairs, PAIRS).get_page(request.GET.get("page"))
     audit_list(request.user, (one for pair in page for one in (pair.earlier, pair.later)))
