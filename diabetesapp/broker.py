@@ -5,6 +5,7 @@ transport keeps every message that it has delivered, and goes deaf for good when
 """
 
 import sqlite3
+import time
 from contextlib import closing, suppress
 from queue import Empty
 from typing import Any
@@ -15,6 +16,8 @@ from kombu.utils.json import dumps, loads
 
 from . import home
 
+FRESH_SECONDS = 5  # the sweep has found an older nudge's job by now
+
 
 class Channel(virtual.Channel):
     def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
@@ -23,8 +26,10 @@ class Channel(virtual.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         maybe_shutdown()  # Celery's own loop looks only every two seconds, which Ctrl-C would wait for
         with suppress(sqlite3.Error, OSError):  # the sweep finds the job
-            if self._size(queue) and (taken := _execute("DELETE FROM nudge WHERE queue = ? RETURNING message", queue)):
-                return loads(taken[0][0])
+            # Opening the file at every poll would be most of what an idle service does.
+            if time.time() - (home.folder() / home.BROKER).stat().st_mtime < FRESH_SECONDS and self._size(queue):
+                for (message,) in _execute("DELETE FROM nudge WHERE queue = ? RETURNING message", queue):
+                    return loads(message)
         raise Empty
 
     def _size(self, queue: str) -> int:

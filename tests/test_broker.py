@@ -1,3 +1,4 @@
+import os
 from queue import Empty
 
 import pytest
@@ -19,6 +20,15 @@ def test_a_queue_keeps_only_its_latest_nudge_and_gives_it_once(queue):
     assert queue.get_nowait().payload == 2
     with pytest.raises(Empty):
         queue.get_nowait()
+
+
+def test_a_file_that_nobody_has_written_lately_is_left_unread_until_the_next_nudge(queue):
+    queue.put("old")
+    os.utime(home.BROKER, (0, 0))
+    with pytest.raises(Empty):
+        queue.get_nowait()
+    queue.put("new")
+    assert queue.get_nowait().payload == "new"
 
 
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"nonsense" * 1000)])

@@ -14,8 +14,11 @@ def _plain_words(form: forms.BaseForm, first: str, second: str) -> None:
 class AdministratorForm(UserCreationForm):
     class Meta:
         model = User
-        fields = ["username"]
-        help_texts = {"username": ""}
+        fields = ["username", "email"]
+        help_texts = {
+            "username": "",
+            "email": "Optional. Where email is set up, urgent results go here until the clinic has a duty address.",
+        }
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

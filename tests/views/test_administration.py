@@ -6,7 +6,7 @@ import time_machine
 from django.test import Client
 from django.urls import reverse
 
-from predictor.actions import accounts, follow_up
+from predictor.actions import accounts, follow_up, mail
 from predictor.models import Assessment, Clinic, User
 from predictor.views.first_run import setup_path
 from tests.people import AT_RISK, phone_form
@@ -53,6 +53,11 @@ def test_a_clinics_emergency_number_can_be_changed_but_only_to_one_number(as_adm
     assert "Enter one number" in as_administrator.post(url, CLINIC | {"emergency_number": "999 or 112"}).text
     as_administrator.post(url, CLINIC)
     assert 'href="tel:999"' in as_administrator.post(clinic.form_path, {"very_unwell": "yes"}).text
+
+
+def test_urgent_results_go_to_the_first_administrator_until_there_is_a_duty_address(db, client):
+    client.post(setup_path(), CLINIC | ACCOUNT | {"email": "sam@example.org"})
+    assert mail.on_duty(Clinic.objects.get()) == ["sam@example.org"]
 
 
 def test_staff_change_their_password_and_sign_out(client, nurse):
