@@ -21,12 +21,16 @@ def submit_within_limit(*, patient: Patient, answers: Answers, request: Request,
     """For a new patient. None past the limit. Only a form that is stored counts."""
     urgent = urgency_despite_problems(answers, patient.clinic.limits) in (Urgency.TODAY, Urgency.EMERGENCY)
     whose = f"{'urgent' if urgent else 'ordinary'} forms {patient.clinic_id} {_network(address)}"
-    if not Allowance.take_one(whose, most=settings.FORMS_PER_ADDRESS, within=PERIOD):
+    if Allowance.is_used_up(whose, most=settings.FORMS_PER_ADDRESS):
         return request.already_stored()
     assessment = submit(patient=patient, answers=answers, request=request)
     if assessment.patient_id != patient.pk:  # the same form, sent twice at once
-        transaction.set_rollback(True)
-    return assessment
+        return assessment
+    # Last, since it locks a row until the commit, and everyone in one waiting room shares that row.
+    if Allowance.take_one(whose, most=settings.FORMS_PER_ADDRESS, within=PERIOD):
+        return assessment
+    transaction.set_rollback(True)
+    return None
 
 
 def _network(address: str) -> str:

@@ -28,7 +28,16 @@ class Allowance(models.Model):
     def take_one(cls, whose: str, *, most: int, within: timedelta) -> bool:
         """False once `most` have been taken. The period starts with the first."""
         now, stored = timezone.now(), connection.ops.adapt_datetimefield_value
-        key = salted_hmac("allowance", whose, algorithm="sha256").hexdigest()
+        values = {"key": _key(whose), "most": most, "now": stored(now), "until": stored(now + within)}
         with connection.cursor() as cursor:
-            cursor.execute(TAKE_ONE, {"key": key, "most": most, "now": stored(now), "until": stored(now + within)})
+            cursor.execute(TAKE_ONE, values)
             return cursor.rowcount == 1
+
+    @classmethod
+    def is_used_up(cls, whose: str, *, most: int) -> bool:
+        """It takes no lock, so only `take_one` has the last word."""
+        return cls.objects.filter(key=_key(whose), used__gte=most, until__gt=timezone.now()).exists()
+
+
+def _key(whose: str) -> str:
+    return salted_hmac("allowance", whose, algorithm="sha256").hexdigest()

@@ -43,6 +43,12 @@ def test_only_stored_forms_count(send, clinic):
     assert [send().status_code, send().status_code, send(form).status_code] == [302, 429, 302]
 
 
+def test_a_form_that_loses_the_last_place_to_another_is_not_stored(send, monkeypatch):
+    monkeypatch.setattr(Allowance, "is_used_up", lambda *_, **__: False)  # as when both look before either takes it
+    assert [send().status_code for _ in range(3)] == [302, 302, 429]
+    assert (Patient.objects.count(), Assessment.objects.count()) == (2, 2)
+
+
 def test_a_flood_of_ordinary_forms_blocks_no_urgent_one(send):
     assert [send().status_code for _ in range(3)] == [302, 302, 429]
     pages = [send(very_unwell="yes") for _ in range(3)]
