@@ -28,9 +28,9 @@ class Allowance(models.Model):
     def take_one(cls, whose: str, *, most: int, within: timedelta) -> bool:
         """False once `most` have been taken. The period starts with the first."""
         now, stored = timezone.now(), connection.ops.adapt_datetimefield_value
-        values = {"key": _key(whose), "most": most, "now": stored(now), "until": stored(now + within)}
+        key = _key(whose)
         with connection.cursor() as cursor:
-            cursor.execute(TAKE_ONE, values)
+            cursor.execute(TAKE_ONE, {"key": key, "most": most, "now": stored(now), "until": stored(now + within)})
             return cursor.rowcount == 1
 
     @classmethod

@@ -13,7 +13,7 @@ LANES: dict[str, tuple[type[WorkerJob], ...]] = {"files": (Import, Upload, Compa
 
 def clear(lane: str) -> None:
     """After a process that failed it returns, so that one which cannot start is not started over and over."""
-    while any(kind.objects.filter(status=Status.QUEUED).exists() for kind in LANES[lane]):
+    while any(kind._default_manager.filter(status=Status.QUEUED).exists() for kind in LANES[lane]):
         process = launcher.start_worker("--lane", lane)
         process.wait()
         process.communicate()  # closes its standard input, which until now would have stopped it
