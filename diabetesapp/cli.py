@@ -63,5 +63,5 @@ def _test(arguments: list[str]) -> None:
     import pytest
 
     os.chdir(Path(__file__).parents[1])
-    whole_suite = set(arguments) <= {"--thorough", "--servers"}
+    whole_suite = arguments in ([], ["--thorough"])
     sys.exit(pytest.main(arguments + ["--numprocesses=3"] * whole_suite))

@@ -28,15 +28,13 @@ LONGEST_FIRST = ("browser", "commands", "ml", "backups", "deploy", "tests", "vie
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="also run the long tests")
-    parser.addoption("--servers", action="store_true", help="also run the cases on PostgreSQL and Redis, as CI does")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def waits(item):
-        mark, case = item.get_closest_marker("thorough"), item.name.partition("[")[2]
-        on_servers = "postgres" in case or item.path.parent.name == "deploy"
-        return (mark and all(word in case for word in mark.args)) or (on_servers and not config.getoption("--servers"))
+        mark = item.get_closest_marker("thorough")
+        return mark and all(case in item.name.partition("[")[2] for case in mark.args)
 
     if not config.getoption("--thorough"):
         config.hook.pytest_deselected(items=list(filter(waits, items)))
